@@ -1,0 +1,86 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A layout says where a table keeps the columns that are wanted.
+type layout struct {
+	separator rune
+	names     []string
+	places    []int // of each name, among a row's cells
+	named     int   // the cells that every row must have
+	width     int   // the cells that a row may fill
+	headless  bool  // the line that gave the layout is the first row
+}
+
+// A format tells the line at which a table starts from a title above it.
+type format interface {
+	recognize(line string) (shape layout, found bool, err error)
+	missing() error // for when no line is recognized
+}
+
+// A header is the format of a table that names these columns.
+type header []string
+
+func (h header) recognize(line string) (layout, bool, error) {
+	for _, separator := range separators {
+		cells, err := newCSV(strings.NewReader(strings.ToLower(line)), separator).Read()
+		if err != nil {
+			continue // a title may hold stray quotes
+		}
+		shape := layout{separator: separator, names: h, width: len(cells)}
+		for i := range cells {
+			if cells[i] = strings.TrimSpace(cells[i]); cells[i] != "" {
+				shape.named = i + 1
+			}
+		}
+		for _, name := range h {
+			shape.places = append(shape.places, slices.Index(cells, name))
+		}
+		if !slices.Contains(shape.places, -1) {
+			return shape, true, shape.checkUnique(cells)
+		}
+	}
+	return layout{}, false, nil
+}
+
+func (h header) missing() error {
+	return fmt.Errorf("no header with the columns %s, separated by commas, semicolons or tabs", strings.Join(h, ", "))
+}
+
+func (l layout) checkUnique(cells []string) error {
+	for i, name := range l.names {
+		if slices.Contains(cells[l.places[i]+1:], name) {
+			return fmt.Errorf("two columns are named %s", name)
+		}
+	}
+	return nil
+}
+
+// A list is the format of one column, of this name, with no header.
+type list string
+
+// recognize skips only what starts like a title, so that a damaged first
+// number is refused rather than dropped.
+func (l list) recognize(line string) (layout, bool, error) {
+	text := strings.Trim(line, separators+"\" \r\n")
+	first, _ := utf8.DecodeRuneInString(text)
+	_, err := strconv.ParseFloat(text, 64) // NaN and Inf start with letters
+	if text == "" || first == '#' || unicode.IsLetter(first) && err != nil {
+		return layout{}, false, nil
+	}
+	separator := ','
+	if i := strings.IndexAny(line, separators); i > 0 {
+		separator = rune(line[i])
+	}
+	return layout{separator: separator, names: []string{string(l)}, places: []int{0}, named: 1, width: 1, headless: true}, true, nil
+}
+
+func (list) missing() error { return errors.New("no rows that start with a number") }
