@@ -1,0 +1,116 @@
+package udp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const scheme = "udp://"
+
+var loopback = netip.AddrFrom4([4]byte{127, 0, 0, 1})
+
+// Address returns what clients dial to reach this key's server at hostPort.
+// Use it where the public host or port is not the one listened on.
+func (k Key) Address(hostPort string) string {
+	return scheme + k.String() + "@" + hostPort
+}
+
+// A target is a parsed address.
+type target struct {
+	key  []byte
+	host string
+	port uint16
+}
+
+func parseAddress(address string) (target, error) {
+	rest, hasScheme := strings.CutPrefix(address, scheme)
+	text, hostPort, hasKey := strings.Cut(rest, "@")
+	if !hasScheme || !hasKey {
+		return target{}, errors.New("want udp://KEY@HOST:PORT")
+	}
+	key, err := decodeKey(text)
+	if err != nil {
+		return target{}, err
+	}
+	host, portText, err := net.SplitHostPort(hostPort)
+	if err != nil {
+		return target{}, err
+	}
+	if host == "" {
+		return target{}, errors.New("the host is missing")
+	}
+	port, err := strconv.ParseUint(portText, 10, 16)
+	if err != nil || port == 0 {
+		return target{}, errors.New("the port must be from 1 to 65535")
+	}
+	return target{key, host, uint16(port)}, nil
+}
+
+// resolve prefers IPv4, as Listen does, so that both agree on "localhost".
+func (t target) resolve(ctx context.Context) (netip.AddrPort, error) {
+	found, err := net.DefaultResolver.LookupIPAddr(ctx, t.host)
+	if err != nil {
+		return netip.AddrPort{}, err
+	}
+	best := found[max(0, slices.IndexFunc(found, func(a net.IPAddr) bool { return a.IP.To4() != nil }))]
+	ip, _ := netip.AddrFromSlice(best.IP)
+	zone := best.Zone
+	if _, err := strconv.Atoi(zone); zone != "" && err != nil {
+		link, err := net.InterfaceByName(zone)
+		if err != nil {
+			return netip.AddrPort{}, fmt.Errorf("zone %q: %w", zone, err)
+		}
+		zone = strconv.Itoa(link.Index) // sockets take a zone by number
+	}
+	return netip.AddrPortFrom(ip.Unmap().WithZone(zone), t.port), nil
+}
+
+// bindServer opens a server's socket. Only "[::]" takes both IP versions.
+func bindServer(address string) (*net.UDPConn, error) {
+	if address == "" {
+		address = ":0"
+	}
+	local, err := net.ResolveUDPAddr("udp", address)
+	if err != nil {
+		return nil, err
+	}
+	if local.IP == nil {
+		local.IP = loopback.AsSlice()
+	}
+	return bind(local)
+}
+
+// bindClient opens a socket that can reach server. It is left unconnected,
+// because connecting would fix its source address and a client's can change.
+func bindClient(server netip.Addr) (*net.UDPConn, error) {
+	switch {
+	case server.Is4() && server.IsLoopback():
+		return bind(&net.UDPAddr{IP: loopback.AsSlice()})
+	case server.Is4():
+		return bind(&net.UDPAddr{IP: net.IPv4zero})
+	case server.IsLoopback():
+		return bind(&net.UDPAddr{IP: net.IPv6loopback})
+	}
+	return bind(&net.UDPAddr{IP: net.IPv6unspecified})
+}
+
+func bind(local *net.UDPAddr) (*net.UDPConn, error) {
+	if local.IP.To4() != nil {
+		return net.ListenUDP("udp4", local)
+	}
+	return net.ListenUDP("udp", local)
+}
+
+func localAddr(conn *net.UDPConn) netip.AddrPort {
+	return unmapped(conn.LocalAddr().(*net.UDPAddr).AddrPort())
+}
+
+func unmapped(addr netip.AddrPort) netip.AddrPort {
+	return netip.AddrPortFrom(addr.Addr().Unmap(), addr.Port())
+}

@@ -1,0 +1,45 @@
+package udp
+
+import (
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/binary"
+	"hash"
+	"time"
+)
+
+// cookieEpoch is how often cookies change. One is good for two epochs.
+const cookieEpoch = 10 * time.Second
+
+// A cookieJar makes the cookies by which an address proves that it receives
+// what is sent to it. It keeps nothing about any address.
+type cookieJar struct {
+	mac     hash.Hash
+	scratch [64]byte
+}
+
+func newCookieJar() cookieJar {
+	return cookieJar{mac: hmac.New(sha256.New, []byte(rand.Text()))}
+}
+
+// issue returns the cookie for d's sender and subject, which is an ephemeral
+// key or a connection id.
+func (j *cookieJar) issue(d datagram, subject []byte) cookie {
+	ip := d.addr.Addr().As16()
+	input := binary.BigEndian.AppendUint64(j.scratch[:0], uint64(d.at/cookieEpoch))
+	input = binary.BigEndian.AppendUint16(append(input, ip[:]...), d.addr.Port())
+	j.mac.Reset()
+	j.mac.Write(append(input, subject...))
+	return cookie(j.mac.Sum(j.scratch[:0]))
+}
+
+func (j *cookieJar) verify(d datagram, subject, offered []byte) bool {
+	for range 2 {
+		if want := j.issue(d, subject); hmac.Equal(want[:], offered) {
+			return true
+		}
+		d.at -= cookieEpoch
+	}
+	return false
+}

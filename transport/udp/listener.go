@@ -1,0 +1,204 @@
+package udp
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/foretick/foretick/transport"
+)
+
+// DefaultMaxConns is the limit on connections where Config gives none.
+const DefaultMaxConns = 4096
+
+// maxMaxConns leaves most ids free, so that a random one is soon found.
+const maxMaxConns = 1 << 20
+
+// maxReadPerPoll bounds the work of a Poll, in datagrams.
+const maxReadPerPoll = 8192
+
+// Config holds a Listener's settings. The zero value is ready to use.
+type Config struct {
+	// Key identifies the server. If it is zero, a fresh one is made.
+	Key Key
+
+	// MaxConns is the most connections at once, accepted or not; past it, Dial
+	// gives ErrFull. Zero means DefaultMaxConns.
+	MaxConns int
+}
+
+// A Listener is a [transport.Listener] on one UDP socket. Any goroutine may
+// call its methods, while others use its Conns.
+type Listener struct {
+	key      Key
+	maxConns int
+	addr     netip.AddrPort
+	outbox   outbox
+
+	admitting sync.Mutex // taken before mu
+
+	mu         sync.Mutex
+	socket     socket
+	byID       map[connID]*serverConn
+	bySender   map[ephemeral]*serverConn
+	reserved   []reservation
+	unaccepted []*serverConn
+	cookies    cookieJar
+	lobby      lobby
+	pacer      pacer
+	backstop   *time.Timer // reads the socket if no Poll comes in time
+	closed     bool
+}
+
+var _ transport.Listener = (*Listener)(nil)
+
+// Listen opens a server at address, a "host:port". An empty host means
+// loopback, "0.0.0.0" every IPv4 address and "[::]" every address. Port 0, or
+// an empty address, picks a free port.
+func Listen(address string, cfg Config) (*Listener, error) {
+	l, err := listen(address, cfg, systemDriver)
+	if err != nil {
+		return nil, fmt.Errorf("udp: listen on %q: %w", address, err)
+	}
+	return l, nil
+}
+
+func listen(address string, cfg Config, drive driver) (*Listener, error) {
+	if cfg.MaxConns < 0 || cfg.MaxConns > maxMaxConns {
+		return nil, fmt.Errorf("MaxConns is %d, not from 0 to %d", cfg.MaxConns, maxMaxConns)
+	}
+	if cfg.Key.pair == nil {
+		cfg.Key = GenerateKey()
+	}
+	conn, err := bindServer(address)
+	if err != nil {
+		return nil, err
+	}
+	l := &Listener{
+		key:      cfg.Key,
+		maxConns: cmp.Or(cfg.MaxConns, DefaultMaxConns),
+		addr:     localAddr(conn),
+		byID:     map[connID]*serverConn{},
+		bySender: map[ephemeral]*serverConn{},
+		cookies:  newCookieJar(),
+		lobby:    lobby{byHost: map[netip.Prefix][]applicant{}},
+	}
+	if l.socket, err = drive(conn, serverSize); err != nil {
+		return nil, err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.outbox.socket, l.pacer.capacity = l.socket, l.socket.capacity()
+	l.backstop = time.AfterFunc(maxUnread, l.drain)
+	return l, nil
+}
+
+// Address returns the string that clients pass to Dial, such as
+// "udp://KEY@127.0.0.1:4000". A listener on every address gives loopback here,
+// as it cannot know its public one: see [Key.Address].
+func (l *Listener) Address() string {
+	addr := l.addr
+	if addr.Addr().IsUnspecified() {
+		addr = netip.AddrPortFrom(loopback, addr.Port())
+	}
+	return l.key.Address(addr.String())
+}
+
+// Key returns the listener's key, whether given or made.
+func (l *Listener) Key() Key { return l.key }
+
+// LocalAddr returns the address that the socket is bound to.
+func (l *Listener) LocalAddr() netip.AddrPort { return l.addr }
+
+// Poll hands up to 8,192 datagrams to their Conns and does up to 16 handshakes.
+func (l *Listener) Poll() {
+	l.drain()
+	l.admit()
+}
+
+func (l *Listener) drain() {
+	total := 0
+	for total < maxReadPerPoll {
+		count := l.readBatch()
+		if count == 0 {
+			break
+		}
+		total += count
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.closed {
+		l.backstop.Reset(l.pacer.next(now(), total, len(l.byID)))
+	}
+}
+
+func (l *Listener) readBatch() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed {
+		return 0
+	}
+	batch := l.socket.read()
+	for _, d := range batch {
+		l.route(d)
+	}
+	return len(batch)
+}
+
+func (l *Listener) route(d datagram) {
+	if isHandshake(d.data, typeHello, helloSize) {
+		l.greet(d)
+		return
+	}
+	if len(d.data) < counterSize+idSize {
+		return
+	}
+	c := l.byID[connID(d.data[counterSize:])]
+	if c == nil {
+		return
+	}
+	m, ok := c.in.open(d.data)
+	if !ok {
+		return
+	}
+	if c.welcome != nil {
+		c.welcome = nil
+		l.unaccepted = append(l.unaccepted, c)
+	}
+	c.handle(d, m)
+}
+
+// Accept returns a new connection, or nil if none waits. The caller must close
+// it in the end, or it keeps its place for ever.
+func (l *Listener) Accept() transport.Conn {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.unaccepted) == 0 {
+		return nil
+	}
+	c := l.unaccepted[0]
+	l.unaccepted[0], l.unaccepted = nil, l.unaccepted[1:]
+	return c
+}
+
+// Flush sends what the Conns have queued, and the answers to handshakes.
+func (l *Listener) Flush() { l.outbox.flush() }
+
+// Close ends every connection with the reason "server closed", flushes and
+// frees the port. Closing again does nothing.
+func (l *Listener) Close() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed {
+		return nil
+	}
+	l.closed, l.unaccepted = true, nil
+	l.backstop.Stop()
+	for _, c := range l.byID {
+		c.end("server closed")
+	}
+	l.outbox.close()
+	return l.socket.close()
+}

@@ -1,0 +1,121 @@
+package udp
+
+import (
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/foretick/foretick/transport"
+)
+
+// Limits on the packets that wait for one connection. The count holds both ways.
+const (
+	maxQueuedCount = 512
+	maxQueuedBytes = 128 << 10
+)
+
+// A serverConn is the server's end of a connection.
+type serverConn struct {
+	listener *Listener
+	id       connID
+	sender   ephemeral
+
+	// Guarded by listener.mu.
+	in        opener
+	welcome   []byte         // nil once the client has shown that it has the keys
+	candidate netip.AddrPort // where the client may have moved to
+	credit    int            // bytes from candidate that have had no answer
+
+	mu     sync.Mutex     // taken after listener.mu
+	addr   netip.AddrPort // proved by a cookie; written under both locks
+	out    sealer
+	quota  quota
+	inbox  queue
+	unread []datagram
+	ended  error
+}
+
+func (c *serverConn) Send(packet []byte) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.ended == nil && validPacket(packet) {
+		c.send(c.addr, kindData, packet)
+	}
+}
+
+func (c *serverConn) send(to netip.AddrPort, k kind, payload []byte) {
+	c.listener.outbox.seal(&c.out, &c.quota, to, k, payload)
+}
+
+func (c *serverConn) Receive() ([]byte, time.Duration, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.unread) == 0 {
+		if len(c.inbox.back.items) == 0 {
+			return nil, 0, c.ended
+		}
+		c.unread = c.inbox.turn()
+	}
+	d := &c.unread[0]
+	c.unread = c.unread[1:]
+	return d.data, now() - d.at, nil
+}
+
+func (c *serverConn) Close(reason string) {
+	c.listener.mu.Lock()
+	defer c.listener.mu.Unlock()
+	c.end(reason)
+}
+
+// end is Close for a caller that holds listener.mu.
+func (c *serverConn) end(reason string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.ended == nil {
+		c.quota = quota{} // a full queue must not cost the goodbye
+		for range goodbyeCopies {
+			c.send(c.addr, kindGoodbye, reasonBytes(reason))
+		}
+		c.listener.forget(c)
+	}
+	c.ended, c.inbox, c.unread = transport.ErrClosed, queue{}, nil
+}
+
+// handle acts on the authentic message m that d held, under listener.mu.
+func (c *serverConn) handle(d datagram, m message) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if m.kind == kindGoodbye {
+		c.ended = &transport.ClosedError{Reason: string(m.payload)}
+		c.listener.forget(c)
+		return
+	}
+	if d.addr != c.addr && m.newest {
+		c.follow(d, m)
+	}
+	switch {
+	case m.kind == kindData && c.inbox.fits(len(m.payload), maxQueuedCount, maxQueuedBytes):
+		copy(c.inbox.reserve(len(m.payload), d.addr, d.at), m.payload)
+	case m.kind == kindPath && len(m.payload) == 0:
+		c.send(c.addr, kindPath, nil)
+	}
+}
+
+// follow moves the connection to d's sender once that returns a cookie. Keys
+// alone are not enough, as a client could forge a victim's source address.
+// Until then the address gets no more bytes than came from it.
+func (c *serverConn) follow(d datagram, m message) {
+	cookies := &c.listener.cookies
+	if m.kind == kindPath && cookies.verify(d, c.id[:], m.payload) {
+		c.addr = d.addr
+		return
+	}
+	if c.candidate != d.addr {
+		c.candidate, c.credit = d.addr, 0
+	}
+	if c.credit += len(d.data); c.credit >= challengeSize {
+		challenge := cookies.issue(d, c.id[:])
+		c.send(d.addr, kindPath, challenge[:])
+		c.credit = 0
+	}
+}

@@ -1,0 +1,125 @@
+package udp
+
+import (
+	"errors"
+	"net"
+	"os"
+	"sync"
+	"time"
+)
+
+// A socket moves datagrams without blocking. One goroutine may read while
+// another writes.
+type socket interface {
+	// read returns the next batch, valid until the next read. It is empty if
+	// nothing waits.
+	read() []datagram
+
+	// write returns how many datagrams it sent or found unsendable. It stops
+	// early if the system's buffer is full.
+	write([]datagram) int
+
+	// capacity is about how many small datagrams can wait to be read.
+	capacity() int
+
+	close() error
+}
+
+type socketSize struct {
+	batch  int // datagrams for each system call
+	buffer int // bytes to ask for, each way
+}
+
+var (
+	serverSize = socketSize{batch: 64, buffer: 8 << 20}
+	clientSize = socketSize{batch: 1, buffer: 512 << 10}
+)
+
+// A driver takes over conn, even if it fails.
+type driver func(conn *net.UDPConn, size socketSize) (socket, error)
+
+const (
+	// readSize has a byte to spare, so that a datagram cut short is too long.
+	readSize = maxDatagram + 1
+
+	// bufferCost is what a small datagram is taken to use of a receive
+	// buffer. Linux charges under 1 kB on loopback, and more for most cards.
+	bufferCost = 2048
+
+	// writePatience bounds a write on a netSocket, which could block.
+	writePatience = 20 * time.Millisecond
+)
+
+// A netSocket works on any system. A goroutine reads it, to time arrivals.
+type netSocket struct {
+	conn    *net.UDPConn
+	size    socketSize
+	reading sync.WaitGroup
+	unread  []datagram
+
+	mu      sync.Mutex
+	arrived queue
+}
+
+func newNetSocket(conn *net.UDPConn, size socketSize) (socket, error) {
+	// Some systems refuse a size over their limit, where others trim it.
+	for _, set := range []func(int) error{conn.SetReadBuffer, conn.SetWriteBuffer} {
+		for bytes := size.buffer; bytes > 0 && set(bytes) != nil; {
+			bytes /= 2
+		}
+	}
+	s := &netSocket{conn: conn, size: size}
+	s.reading.Go(s.collect)
+	return s, nil
+}
+
+func (s *netSocket) collect() {
+	buffer := make([]byte, readSize)
+	for failures := 0; ; {
+		n, from, err := s.conn.ReadFromUDPAddrPort(buffer)
+		if errors.Is(err, net.ErrClosed) {
+			return
+		}
+		if err != nil {
+			// Windows fails a read for one oversized datagram or ICMP report,
+			// so carry on, but do not spin on a socket that stays broken.
+			if failures++; failures%1000 == 0 {
+				time.Sleep(time.Millisecond)
+			}
+			continue
+		}
+		s.mu.Lock()
+		if s.arrived.fits(n, s.capacity(), s.size.buffer) {
+			copy(s.arrived.reserve(n, unmapped(from), now()), buffer)
+		}
+		s.mu.Unlock()
+	}
+}
+
+func (s *netSocket) read() []datagram {
+	if len(s.unread) == 0 {
+		s.mu.Lock()
+		s.unread = s.arrived.turn()
+		s.mu.Unlock()
+	}
+	batch := s.unread[:min(len(s.unread), s.size.batch)]
+	s.unread = s.unread[len(batch):]
+	return batch
+}
+
+func (s *netSocket) write(datagrams []datagram) int {
+	for i, d := range datagrams {
+		_ = s.conn.SetWriteDeadline(time.Now().Add(writePatience)) // fails only once closed
+		if _, err := s.conn.WriteToUDPAddrPort(d.data, d.addr); errors.Is(err, os.ErrDeadlineExceeded) {
+			return i
+		}
+	}
+	return len(datagrams)
+}
+
+func (s *netSocket) capacity() int { return 2 * s.size.buffer / bufferCost }
+
+func (s *netSocket) close() error {
+	defer s.reading.Wait()
+	return s.conn.Close()
+}

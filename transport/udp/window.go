@@ -1,0 +1,38 @@
+package udp
+
+// windowSize is how many datagrams may overtake one before it is refused.
+const windowSize = 1024
+
+// A window remembers which recent counters have been received.
+type window struct {
+	next uint64 // one more than the highest
+	seen [windowSize / 64]uint64
+}
+
+// expand returns the counter nearest to the expected one that ends in low.
+func (w *window) expand(low uint64) uint64 {
+	const span = 1 << counterBits
+	floor := max(w.next, span/2) - span/2
+	return floor + (low-floor)%span
+}
+
+// admit records counter, and reports false if it is a repeat or too old.
+func (w *window) admit(counter uint64) bool {
+	if counter >= w.next+windowSize {
+		*w = window{next: counter}
+	}
+	for ; w.next <= counter; w.next++ {
+		word, bit := w.slot(w.next)
+		*word &^= bit
+	}
+	word, bit := w.slot(counter)
+	if w.next-counter > windowSize || *word&bit != 0 {
+		return false
+	}
+	*word |= bit
+	return true
+}
+
+func (w *window) slot(counter uint64) (word *uint64, bit uint64) {
+	return &w.seen[counter%windowSize/64], 1 << (counter % 64)
+}
