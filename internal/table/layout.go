@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -67,13 +66,8 @@ func (l layout) checkUnique(cells []string) error {
 // A list is the format of one column, of this name, with no header.
 type list string
 
-// recognize skips only what starts like a title, so that a damaged first
-// number is refused rather than dropped.
 func (l list) recognize(line string) (layout, bool, error) {
-	text := strings.Trim(line, separators+"\" \r\n")
-	first, _ := utf8.DecodeRuneInString(text)
-	_, err := strconv.ParseFloat(text, 64) // NaN and Inf start with letters
-	if text == "" || first == '#' || unicode.IsLetter(first) && err != nil {
+	if text := strings.Trim(line, separators+"\" \r\n"); text == "" || isTitle(text) {
 		return layout{}, false, nil
 	}
 	separator := ','
@@ -84,3 +78,14 @@ func (l list) recognize(line string) (layout, bool, error) {
 }
 
 func (list) missing() error { return errors.New("no rows that start with a number") }
+
+// notNumbers are the words that programs write in place of a number.
+var notNumbers = []string{"nan", "inf", "infinity", "n/a", "na", "null", "none"}
+
+// isTitle admits only comments and words, so that a list's damaged first
+// number is refused rather than dropped.
+func isTitle(text string) bool {
+	first, _ := utf8.DecodeRuneInString(text)
+	return strings.HasPrefix(text+" ", "# ") ||
+		unicode.IsLetter(first) && !slices.Contains(notNumbers, strings.ToLower(text))
+}
