@@ -29,7 +29,7 @@ type Config struct {
 	MaxConns int
 }
 
-// A Listener is a [transport.Listener] on one UDP socket. Any goroutine may
+// A Listener is a [transport.Listener] on one UDP port. Any goroutine may
 // call its methods, while others use its Conns.
 type Listener struct {
 	key      Key
@@ -90,7 +90,7 @@ func listen(address string, cfg Config, drive driver) (*Listener, error) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.outbox.socket, l.pacer.capacity = l.socket, l.socket.capacity()
+	l.outbox.socket = l.socket
 	l.backstop = time.AfterFunc(maxUnread, l.drain)
 	return l, nil
 }
@@ -119,8 +119,7 @@ func (l *Listener) Poll() {
 }
 
 func (l *Listener) drain() {
-	total := 0
-	for total < maxReadPerPoll {
+	for total := 0; total < maxReadPerPoll; {
 		count := l.readBatch()
 		if count == 0 {
 			break
@@ -130,7 +129,7 @@ func (l *Listener) drain() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.closed {
-		l.backstop.Reset(l.pacer.next(now(), total, len(l.byID)))
+		l.backstop.Reset(l.pacer.next(now(), l.socket.usage(), len(l.byID)))
 	}
 }
 

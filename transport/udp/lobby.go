@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// A handshake costs about 0.4 ms, so these keep them to a sixth of a core, and
-// to a fifth of a tick at 30 Hz.
+// A handshake costs about 0.2 ms, so these keep them under a tenth of a core,
+// and of a tick at 30 Hz.
 const (
 	handshakeInterval = time.Second / 400
 	handshakesPerPoll = 16

@@ -19,23 +19,23 @@ const (
 // A pacer says how long a socket can be left before its buffer might overflow.
 // With a roomy buffer the next Poll comes sooner, and nothing wakes between.
 type pacer struct {
-	capacity     int // datagrams
 	readAt       instant
 	crowdedUntil instant
 }
 
-// next is told that count datagrams have just been read.
-func (p *pacer) next(present instant, count, conns int) time.Duration {
+// next is called after each read of all that waited.
+func (p *pacer) next(present instant, u usage, conns int) time.Duration {
+	count, conns := u.busiest, conns/u.buffers
 	// Two reads may come close together, which says little about the rate.
 	elapsed := max(present-p.readAt, 5*time.Millisecond)
 	p.readAt = present
-	if max(count, conns) > p.capacity/2 {
+	if max(count, conns) > u.capacity/2 {
 		p.crowdedUntil = present + crowdedFor
 	}
-	shortest := max(time.Duration(p.capacity)*burstSpacing, 100*time.Microsecond)
+	shortest := max(time.Duration(u.capacity)*burstSpacing, 100*time.Microsecond)
 	if present < p.crowdedUntil {
 		return shortest
 	}
 	spacing := min(elapsed/time.Duration(max(count, 1)), usualSpacing/time.Duration(max(conns, 1)))
-	return max(shortest, min(spacing*time.Duration(p.capacity)*3/4, maxUnread))
+	return max(shortest, min(spacing*time.Duration(u.capacity)*3/4, maxUnread))
 }

@@ -48,8 +48,9 @@ func (s *sealer) size(payload []byte) int { return s.headerSize() + len(payload)
 func (s *sealer) seal(buffer []byte, k kind, payload []byte) []byte {
 	n := s.counter
 	s.counter++
-	header := append(buffer[:0], byte(k)<<6|byte(n>>16)&0x3f, byte(n>>8), byte(n))
-	header = append(header, s.id...)
+	header := buffer[:s.headerSize()]
+	header[0], header[1], header[2] = byte(k)<<6|byte(n>>16)&0x3f, byte(n>>8), byte(n)
+	copy(header[counterSize:], s.id)
 	s.aead.Seal(header[len(header):], s.nonceFor(n), payload, header)
 	return buffer[:s.size(payload)]
 }

@@ -19,20 +19,28 @@ type socket interface {
 	// early if the system's buffer is full.
 	write([]datagram) int
 
-	// capacity is about how many small datagrams can wait to be read.
-	capacity() int
+	// usage describes the reads since it was last called.
+	usage() usage
 
 	close() error
 }
 
+// A usage tells how hard a socket's receive buffers are pressed.
+type usage struct {
+	buffers  int // senders are spread over this many
+	capacity int // about how many small datagrams each holds
+	busiest  int // the most datagrams read from one
+}
+
 type socketSize struct {
-	batch  int // datagrams for each system call
-	buffer int // bytes to ask for, each way
+	batch    int // datagrams for each system call
+	buffer   int // bytes to ask for, each way
+	maxLanes int // system sockets that may share the port, to make up that size
 }
 
 var (
-	serverSize = socketSize{batch: 64, buffer: 8 << 20}
-	clientSize = socketSize{batch: 1, buffer: 512 << 10}
+	serverSize = socketSize{batch: 64, buffer: 8 << 20, maxLanes: 32}
+	clientSize = socketSize{batch: 1, buffer: 512 << 10, maxLanes: 1}
 )
 
 // A driver takes over conn, even if it fails.
@@ -56,6 +64,7 @@ type netSocket struct {
 	size    socketSize
 	reading sync.WaitGroup
 	unread  []datagram
+	taken   int // datagrams read since usage
 
 	mu      sync.Mutex
 	arrived queue
@@ -79,6 +88,9 @@ func (s *netSocket) collect() {
 		n, from, err := s.conn.ReadFromUDPAddrPort(buffer)
 		if errors.Is(err, net.ErrClosed) {
 			return
+		}
+		if errors.Is(err, os.ErrDeadlineExceeded) {
+			_ = s.conn.SetReadDeadline(time.Time{}) // left by the handshake, which may race to set it
 		}
 		if err != nil {
 			// Windows fails a read for one oversized datagram or ICMP report,
@@ -104,6 +116,7 @@ func (s *netSocket) read() []datagram {
 	}
 	batch := s.unread[:min(len(s.unread), s.size.batch)]
 	s.unread = s.unread[len(batch):]
+	s.taken += len(batch)
 	return batch
 }
 
@@ -118,6 +131,12 @@ func (s *netSocket) write(datagrams []datagram) int {
 }
 
 func (s *netSocket) capacity() int { return 2 * s.size.buffer / bufferCost }
+
+func (s *netSocket) usage() usage {
+	u := usage{1, s.capacity(), s.taken}
+	s.taken = 0
+	return u
+}
 
 func (s *netSocket) close() error {
 	defer s.reading.Wait()

@@ -67,13 +67,12 @@ func (b batch) call(trap uintptr, fd, count int) (int, unix.Errno) {
 // A batchSocket is unknown to Go's poller, so arrivals wake nothing. The
 // kernel notes when each one came.
 type batchSocket struct {
-	fd      int
+	lanes   []lane
+	turn    int // the lane to read next
 	ipv6    bool
-	granted int // bytes of receive buffer
 	in, out batch
 	buffers [][readSize]byte
 	results []datagram
-	emptyAt instant // when nothing last waited
 }
 
 func newBatchSocket(conn *net.UDPConn, size socketSize) (socket, error) {
@@ -83,14 +82,10 @@ func newBatchSocket(conn *net.UDPConn, size socketSize) (socket, error) {
 		out:     newBatch(size.batch),
 		buffers: make([][readSize]byte, size.batch),
 		results: make([]datagram, size.batch),
-		emptyAt: now(),
 	}
 	var err error
-	if s.fd, err = detach(conn); err != nil {
+	if s.lanes, err = openLanes(conn, size); err != nil {
 		return nil, err
-	}
-	if err := s.configure(size.buffer); err != nil {
-		return nil, errors.Join(os.NewSyscallError("setsockopt", err), s.close())
 	}
 	for i := range size.batch {
 		s.in.setData(i, s.buffers[i][:])
@@ -100,37 +95,26 @@ func newBatchSocket(conn *net.UDPConn, size socketSize) (socket, error) {
 	return s, nil
 }
 
-// detach returns a copy of conn's descriptor and closes conn, which takes the
-// socket out of the poller.
-func detach(conn *net.UDPConn) (fd int, err error) {
-	defer func() { _ = conn.Close() }()
-	raw, err := conn.SyscallConn()
-	if err != nil {
-		return 0, err
-	}
-	controlErr := raw.Control(func(original uintptr) {
-		fd, err = unix.FcntlInt(original, unix.F_DUPFD_CLOEXEC, 0)
-	})
-	return fd, errors.Join(controlErr, os.NewSyscallError("fcntl", err))
-}
-
-func (s *batchSocket) configure(buffer int) (err error) {
-	set := func(option, value int) error { return unix.SetsockoptInt(s.fd, unix.SOL_SOCKET, option, value) }
-	err = errors.Join(set(unix.SO_RCVBUF, buffer), set(unix.SO_SNDBUF, buffer), set(unix.SO_TIMESTAMPNS, 1))
-	if err == nil {
-		s.granted, err = unix.GetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_RCVBUF)
-	}
-	return err
-}
-
 // rearm restores the lengths that the kernel overwrites.
 func (s *batchSocket) rearm(i int) {
 	s.in.headers[i].Namelen = unix.SizeofSockaddrInet6
 	s.in.headers[i].SetControllen(int(unsafe.Sizeof(s.in.slots[i].control)))
 }
 
+// read takes the lanes in turn, so that a flood in one does not hold up the rest.
 func (s *batchSocket) read() []datagram {
-	n, _ := s.in.call(unix.SYS_RECVMMSG, s.fd, len(s.results))
+	for range s.lanes {
+		s.turn = (s.turn + 1) % len(s.lanes)
+		if got := s.readLane(&s.lanes[s.turn]); len(got) > 0 {
+			return got
+		}
+	}
+	return nil
+}
+
+func (s *batchSocket) readLane(l *lane) []datagram {
+	n, _ := s.in.call(unix.SYS_RECVMMSG, l.fd, len(s.results))
+	l.taken += n
 	wall := time.Now()
 	present := wall.Sub(origin)
 	for i := range n {
@@ -139,13 +123,13 @@ func (s *batchSocket) read() []datagram {
 		if header.Controllen > 0 {
 			// The stamp is of the wall clock, which may have been set since.
 			age := time.Duration(wall.UnixNano() - slot.control.stamp.Nano())
-			at = max(s.emptyAt, present-max(age, 0))
+			at = max(l.emptyAt, present-max(age, 0))
 		}
 		s.results[i] = datagram{s.buffers[i][:header.length], decodeSockaddr(&slot.name), at}
 		s.rearm(i)
 	}
 	if n == 0 {
-		s.emptyAt = present
+		l.emptyAt = present
 	}
 	return s.results[:n]
 }
@@ -157,7 +141,7 @@ func (s *batchSocket) write(datagrams []datagram) (done int) {
 			s.out.setData(i, d.data)
 			s.out.headers[i].Namelen = encodeSockaddr(&s.out.slots[i].name, d.addr, s.ipv6)
 		}
-		n, errno := s.out.call(unix.SYS_SENDMMSG, s.fd, count)
+		n, errno := s.out.call(unix.SYS_SENDMMSG, s.lanes[0].fd, count)
 		if errno == unix.EAGAIN {
 			break
 		}
@@ -166,6 +150,17 @@ func (s *batchSocket) write(datagrams []datagram) (done int) {
 	return done
 }
 
-func (s *batchSocket) capacity() int { return s.granted / bufferCost }
+func (s *batchSocket) usage() usage {
+	u := usage{buffers: len(s.lanes), capacity: s.lanes[0].granted / bufferCost}
+	for i := range s.lanes {
+		u.busiest, s.lanes[i].taken = max(u.busiest, s.lanes[i].taken), 0
+	}
+	return u
+}
 
-func (s *batchSocket) close() error { return os.NewSyscallError("close", unix.Close(s.fd)) }
+func (s *batchSocket) close() (err error) {
+	for _, l := range s.lanes {
+		err = errors.Join(err, os.NewSyscallError("close", unix.Close(l.fd)))
+	}
+	return err
+}
