@@ -3,7 +3,10 @@ package delta
 import "github.com/foretick/foretick/internal/bits"
 
 // A model says how to code a word in one context.
-type model struct{ predictor, shape, shift uint8 }
+type model struct {
+	predictor
+	shape, shift uint8
+}
 
 // A table holds a word's model for each context.
 type table [contexts]model
@@ -18,14 +21,28 @@ const (
 
 // A Code turns states into bits and back. It is immutable.
 type Code struct {
-	fields []Field
-	zeros  []int64 // the base of a state that has none
-	tables []table
+	fields   []Field
+	words    []word
+	wrapping []int   // the words that have a modulus
+	zeros    []int64 // the base of a state that has none
+	tables   []table
+}
+
+// A word is what the inner loops need of a field.
+type word struct {
+	turn
+	table *table
 }
 
 // NewCode returns the starting code, which both sides know.
 func NewCode(fields []Field) *Code {
 	c := &Code{fields: fields, zeros: make([]int64, len(fields)), tables: make([]table, tableCount(fields))}
+	for i, f := range fields {
+		c.words = append(c.words, word{turnOf(f.Modulus), &c.tables[tableIndex(f, i)]})
+		if f.Modulus != 0 {
+			c.wrapping = append(c.wrapping, i)
+		}
+	}
 	for cell := range len(c.tables) * contexts {
 		*c.model(cell) = startingModel(fields, cell)
 	}
@@ -49,8 +66,6 @@ func tableIndex(f Field, word int) int {
 	return ownTables
 }
 
-func (c *Code) tableOf(word int) *table { return &c.tables[tableIndex(c.fields[word], word)] }
-
 // model returns the model in a cell. Cells number the contexts of each table
 // in turn.
 func (c *Code) model(cell int) *model { return &c.tables[cell/contexts][cell%contexts] }
@@ -73,7 +88,7 @@ func startingModel(fields []Field, cell int) model {
 	case !smooth:
 		return model{linear, mostlyZero, 1}
 	}
-	return model{linear, peaked, max(bend, 3) - 2}
+	return model{averaged, peaked, max(bend, 3) - 2}
 }
 
 // Write writes the code itself, as its differences from the starting code. It
@@ -86,7 +101,7 @@ func (c *Code) Write(w *bits.Writer) {
 			continue
 		}
 		w.Uint(uint64(cell-next+1), 1)
-		w.Write(uint64(m.predictor), 3)
+		w.Write(uint64(m.index()), 3)
 		w.Write(uint64(m.shape), 4)
 		w.Uint(uint64(m.shift), 1)
 		next = cell + 1
@@ -104,7 +119,7 @@ func ReadCode(r *bits.Reader, fields []Field) *Code {
 			break
 		}
 		next += step
-		*c.model(next - 1) = model{uint8(r.Read(3)), uint8(r.Read(4)), uint8(r.Count(1, maxShift))}
+		*c.model(next - 1) = model{predictors[r.Read(3)], uint8(r.Read(4)), uint8(r.Count(1, maxShift))}
 	}
 	if r.Failed() || left-r.Left() > maxCodeBits {
 		r.Fail()

@@ -55,77 +55,100 @@ func (t tally) add(word, n int) {
 	}
 }
 
+// An encoding is one state on its way out.
+type encoding struct {
+	history
+	now   []int64
+	spent tally
+
+	missed  int     // how many errors the models could not express
+	patches []patch // the first of those, as far as there is room
+}
+
+// A patch mends a word whose error was written as zero.
+type patch struct {
+	word int
+	miss uint64
+}
+
+// A state that needs more patches than this goes raw.
+const maxPatches = 256
+
 func (c *Code) encode(w *bits.Writer, now []int64, bases []Base, spent tally) {
-	var h history
-	h.init(bases, c.zeros)
+	var e encoding
+	e.now, e.spent = now, spent
+	e.init(bases, c.zeros)
 	start := w.Len()
-	if missed := c.writeSymbols(w, now, &h, spent); missed.count > 0 {
+	c.writeSymbols(w, &e)
+	if e.missed > 0 {
 		w.Truncate(start)
-		clear(spent)
-		w.Write(escapePatched, escapeBits+1)
-		c.writeSymbols(w, now, &h, spent)
-		c.writePatches(w, now, &h, missed, spent)
-	} else if w.Len() == start {
-		w.Write(0, 1) // or the next state's bits could pass for an escape
+		c.writePatched(w, e)
 	}
-	if n := w.Len() - start; n > shortState && n > rawBits(c.fields, now) {
+	n := w.Len() - start
+	if n == 0 {
+		w.Write(0, 1) // or the next state's bits could pass for an escape
+	} else if n > shortState && (e.missed > maxPatches || n > rawBits(c.fields, now)) {
 		w.Truncate(start)
 		clear(spent)
-		w.Write(escapeRaw, escapeBits+1)
 		writeRaw(w, c.fields, now, spent)
 	}
 }
 
-// misses says which words' models could not express their errors.
-type misses struct{ first, count int }
-
-// writeSymbols writes the error of each word whose model is not silent. An
-// error that its model cannot express is written as zero, for a patch to mend.
-func (c *Code) writeSymbols(w *bits.Writer, now []int64, h *history, spent tally) (missed misses) {
-	for i, f := range c.fields {
-		move, shape, shift := c.predict(h, i)
-		miss := f.miss(now[i], h.newest[i], move)
+// writeSymbols writes the error of each word whose model is not silent.
+func (c *Code) writeSymbols(w *bits.Writer, e *encoding) {
+	for i := range c.words {
+		word := &c.words[i]
+		change := e.now[i] - e.newest[i]
+		var shape, shift uint
+		if near, far := e.slopes(i); near|far == 0 {
+			m := &word.table[e.still]
+			if m.shape == silent && change == 0 {
+				continue
+			}
+			shape, shift = uint(m.shape), uint(m.shift)
+		} else {
+			line, bend := e.motion(word.shortWay(near), word.shortWay(far))
+			context, excess := classify(line, bend)
+			m := &word.table[context]
+			change -= m.move(line, bend)
+			shape, shift = uint(m.shape), min(uint(m.shift)+excess, maxShift)
+		}
+		miss := bits.Zigzag(word.shortWay(change))
 		symbol := symbolOf(miss, shift)
 		if !expresses(shape, symbol) {
-			if missed.count++; missed.count == 1 {
-				missed.first = i
+			if e.missed < len(e.patches) {
+				e.patches[e.missed] = patch{i, miss}
 			}
+			e.missed++
 			symbol = 0
-		}
-		if shape == silent {
-			continue
 		}
 		prefix, extra := prefixes[shape%shapes][symbol%symbols], extraBits(symbol, shift)
 		w.Write(uint64(prefix.bits)|(miss-1)&(1<<(extra&63)-1)<<(prefix.length&63), uint(prefix.length)+extra)
-		spent.add(i, int(prefix.length)+int(extra))
+		e.spent.add(i, int(prefix.length)+int(extra))
 	}
-	return missed
 }
 
-func (c *Code) writePatches(w *bits.Writer, now []int64, h *history, missed misses, spent tally) {
-	last := missed.first
-	for i := last; missed.count > 0; i++ {
-		move, shape, shift := c.predict(h, i)
-		miss := c.fields[i].miss(now[i], h.newest[i], move)
-		if expresses(shape, symbolOf(miss, shift)) {
-			continue
-		}
+func (c *Code) writePatched(w *bits.Writer, e encoding) {
+	var room [maxPatches]patch
+	e.patches, e.missed = room[:min(e.missed, maxPatches)], 0
+	clear(e.spent)
+	w.Write(escapePatched, escapeBits+1)
+	c.writeSymbols(w, &e)
+	for n, p := range e.patches {
 		start := w.Len()
-		if i == missed.first {
-			w.Write(uint64(i), indexBits(len(c.fields)))
+		if n == 0 {
+			w.Write(uint64(p.word), indexBits(len(c.words)))
 		} else {
-			w.Uint(uint64(i-last-1), 0)
+			w.Uint(uint64(p.word-e.patches[n-1].word-1), 0)
 		}
-		writeLong(w, miss-1)
-		missed.count--
-		w.Bool(missed.count > 0)
-		spent.add(i, w.Len()-start)
-		last = i
+		writeLong(w, p.miss-1)
+		w.Bool(n+1 < len(e.patches))
+		e.spent.add(p.word, w.Len()-start)
 	}
 }
 
 // Decode reads into now what Encode wrote with the same bases. Garbage yields
-// words within their moduli, and may fail r. now must not overlap a base.
+// words within their moduli, and may fail r.
 func (c *Code) Decode(r *bits.Reader, now []int64, bases []Base) {
 	var h history
 	h.init(bases, c.zeros)
@@ -144,32 +167,59 @@ func (c *Code) Decode(r *bits.Reader, now []int64, bases []Base) {
 			r.Skip(1)
 		}
 	}
+	c.wrap(r, now)
 }
 
 func (c *Code) readSymbols(r *bits.Reader, now []int64, h *history) {
-	for i, f := range c.fields {
-		move, shape, shift := c.predict(h, i)
+	for i := range c.words {
+		word := &c.words[i]
+		guess := h.newest[i]
+		var shape, shift uint
+		if near, far := h.slopes(i); near|far == 0 {
+			m := &word.table[h.still]
+			shape, shift = uint(m.shape), uint(m.shift)
+		} else {
+			line, bend := h.motion(word.shortWay(near), word.shortWay(far))
+			context, excess := classify(line, bend)
+			m := &word.table[context]
+			guess += m.move(line, bend)
+			shape, shift = uint(m.shape), min(uint(m.shift)+excess, maxShift)
+		}
 		if shape != silent {
 			ahead := r.Peek()
 			entry := lookup[shape%shapes][ahead%(1<<maxPrefix)]
 			symbol, length := uint(entry%symbols), uint(entry/symbols)
 			extra := extraBits(symbol, shift)
 			r.Skip(length + extra)
-			move += bits.Unzigzag(missOf(symbol, extra, ahead>>length))
+			guess += bits.Unzigzag(missOf(symbol, extra, ahead>>length))
 			if length == 0 {
 				r.Fail()
 			}
 		}
-		now[i] = f.add(h.newest[i], move)
+		now[i] = guess
 	}
 }
 
 func (c *Code) readPatches(r *bits.Reader, now []int64) {
-	for i := int(r.Read(indexBits(len(c.fields)))); i < len(c.fields); i += 1 + r.Count(0, len(c.fields)) {
-		now[i] = c.fields[i].add(now[i], bits.Unzigzag(readLong(r)+1))
+	for i := int(r.Read(indexBits(len(c.words)))); i < len(c.words); i += 1 + r.Count(0, len(c.words)) {
+		now[i] += bits.Unzigzag(readLong(r) + 1)
 		if !r.Bool() {
 			return
 		}
 	}
 	r.Fail()
+}
+
+// wrap brings words within their moduli. Only garbage is more than a turn out.
+func (c *Code) wrap(r *bits.Reader, now []int64) {
+	for _, i := range c.wrapping {
+		modulus := c.fields[i].Modulus
+		if uint64(now[i]) < uint64(modulus) {
+			continue
+		}
+		if now[i] -= modulus * (now[i]>>63 | 1); uint64(now[i]) >= uint64(modulus) {
+			now[i] = 0
+			r.Fail()
+		}
+	}
 }

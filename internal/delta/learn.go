@@ -60,16 +60,17 @@ func (l *Learner) Observe(now []int64, bases []Base) {
 	var h history
 	h.init(bases, l.start.zeros)
 	l.observed++
-	for i, f := range l.start.fields {
-		near, far := h.slopes(f, i)
-		line, bend := h.motion(near, far)
+	for i := range l.start.words {
+		word := &l.start.words[i]
+		near, far := h.slopes(i)
+		line, bend := h.motion(word.shortWay(near), word.shortWay(far))
 		context, excess := classify(line, bend)
 		if near|far == 0 {
 			context = h.still
 		}
-		cell := tableIndex(f, i)*contexts + int(context)
+		cell := tableIndex(l.start.fields[i], i)*contexts + int(context)
 		for p, predictor := range predictors[:candidates(cell)] {
-			miss := f.miss(now[i], h.newest[i], f.limit(predictor.move(&h, line, bend)))
+			miss := bits.Zigzag(word.shortWay(now[i] - h.newest[i] - predictor.move(line, bend)))
 			l.counts[cell][p][symbolOf(miss, excess)]++
 		}
 	}
@@ -101,9 +102,9 @@ func (l *Learner) Propose(current *Code) *Code {
 	if before-after < minSaving*before+2*float32(l.draftBits()) {
 		return nil
 	}
-	better := *l.draft
-	better.tables = slices.Clone(better.tables)
-	return &better
+	better := NewCode(l.draft.fields)
+	copy(better.tables, l.draft.tables)
+	return better
 }
 
 // fit makes the draft the best code that is small enough to send.
@@ -147,10 +148,10 @@ func (l *Learner) bestModel(cell int) model {
 			length += n * float32(symbol)
 		}
 		if length < least {
-			least, best.predictor = length, uint8(p)
+			least, best.predictor = length, predictors[p]
 		}
 	}
-	used := l.counts[cell][best.predictor].used()
+	used := l.counts[cell][best.index()].used()
 	least = used.cost(silent, 0)
 	for shift := max(len(used)-2*symbols, 0); shift < min(len(used)-1, maxShift+1); shift++ {
 		for shape := uint(silent + 1); shape < shapes; shape++ {
@@ -190,7 +191,7 @@ func (u usedCounts) cost(shape, shift uint) (total float32) {
 }
 
 func (l *Learner) cost(cell int, m model) float32 {
-	p := min(int(m.predictor), candidates(cell)-1)
+	p := min(m.index(), candidates(cell)-1)
 	return l.counts[cell][p].used().cost(uint(m.shape), uint(m.shift))
 }
 

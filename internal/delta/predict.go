@@ -1,6 +1,10 @@
 package delta
 
-import "github.com/foretick/foretick/internal/bits"
+import (
+	"slices"
+
+	"github.com/foretick/foretick/internal/bits"
+)
 
 // A context is a speed class times bendClasses plus a bend class, or one of
 // the two for a word whose motion is unknown.
@@ -16,7 +20,7 @@ const (
 )
 
 // reciprocals holds 2^16/n, rounded.
-var reciprocals = func() (table [2*maxSpan + 1]int64) {
+var reciprocals = func() (table [maxSpan + 1]int64) {
 	for n := 1; n < len(table); n++ {
 		table[n] = int64((1<<16 + n/2) / n)
 	}
@@ -28,41 +32,33 @@ var reciprocals = func() (table [2*maxSpan + 1]int64) {
 type history struct {
 	newest, older, from, to []int64
 	nearScale, farScale     int64 // from each slope to a move, in 4096ths
-	curve                   int64 // from a bend to a parabola's extra move, in 16ths
 	still                   uint  // the context of a word with neither slope
 }
 
 func (h *history) init(bases []Base, zeros []int64) {
-	h.newest, h.still = zeros, contextFull
-	if len(bases) > 0 {
-		h.newest, h.still = bases[0].Words, contextCold
-	}
-	h.older, h.from, h.to = h.newest, h.newest, h.newest
 	if len(bases) < 2 || !recent(bases[0].Age) || !recent(bases[1].Age-bases[0].Age) {
+		newest, still := zeros, uint(contextFull)
+		if len(bases) > 0 {
+			newest, still = bases[0].Words, contextCold
+		}
+		*h = history{newest: newest, older: newest, from: newest, to: newest, still: still}
 		return
 	}
-	age, near := bases[0].Age, bases[1].Age-bases[0].Age
-	h.older, h.to, h.still = bases[1].Words, bases[1].Words, contextStill
-	h.nearScale = int64(age) * reciprocals[near] >> 4
-	h.farScale = h.nearScale
-	if len(bases) < 3 || !recent(bases[2].Age-bases[1].Age) {
-		return
+	far := bases[:2]
+	if len(bases) > 2 && recent(bases[2].Age-bases[1].Age) {
+		far = bases[1:3]
 	}
-	far := bases[2].Age - bases[1].Age
-	h.from, h.to = h.older, bases[2].Words
-	h.farScale = int64(age) * reciprocals[far] >> 4
-	h.curve = int64(age+near) * reciprocals[near+far] >> 12
+	h.newest, h.older, h.from, h.to = bases[0].Words, bases[1].Words, far[0].Words, far[1].Words
+	h.nearScale = int64(bases[0].Age) * reciprocals[bases[1].Age-bases[0].Age] >> 4
+	h.farScale = int64(bases[0].Age) * reciprocals[far[1].Age-far[0].Age] >> 4
+	h.still = contextStill
 }
 
 func recent(span int) bool { return uint(span-1) < maxSpan }
 
 // slopes returns the last two changes of word i.
-func (h *history) slopes(f Field, i int) (near, far int64) {
-	near, far = h.newest[i]-h.older[i], h.from[i]-h.to[i]
-	if f.Modulus != 0 {
-		return f.shortWay(near), f.shortWay(far)
-	}
-	return near, far
+func (h *history) slopes(i int) (near, far int64) {
+	return h.newest[i] - h.older[i], h.from[i] - h.to[i]
 }
 
 // motion returns, in 16ths, the move since the newest base at the latest
@@ -76,99 +72,59 @@ func (h *history) motion(near, far int64) (line, bend int64) {
 // exceeds the top class. Errors are taken to be that much larger too, so one
 // model serves every scale.
 func classify(line, bend int64) (context, excess uint) {
-	size := bitLength((bits.Zigzag(bend) + 16) >> 5)
-	class := min(size, bendClasses-1)
-	return uint(speedClass[bitLength(bits.Zigzag(line))]) + class, size - class
+	size := &bendClass[bitLength((bits.Zigzag(bend)+16)|1)]
+	return uint(speedClass[bitLength(bits.Zigzag(line)|1)] + size.class), uint(size.excess)
 }
 
-// speedClass is indexed by the length of a zigzagged line: the classes are
-// moves of 0, under 4, under 32, and more.
-var speedClass = func() (table [65]uint8) {
-	for n := range table {
-		table[n] = bendClasses * uint8(min(n, 1)+min(n/8, 1)+min(n/11, 1))
+// These are indexed by the length of a zigzagged line or rounded bend. Speeds
+// are classed as moves of 0, under 4, under 32, and more; bends by their length
+// in whole units.
+var speedClass, bendClass = func() (speed [65]uint8, bend [65]struct{ class, excess uint8 }) {
+	for n := range uint8(65) {
+		speed[n] = bendClasses * (min(n/2, 1) + min(n/8, 1) + min(n/11, 1))
+		size := max(n, 5) - 5
+		bend[n].class = min(size, bendClasses-1)
+		bend[n].excess = size - bend[n].class
 	}
-	return table
+	return speed, bend
 }()
 
-// A predictor weighs a line, a bend and a parabola's extra move, in quarters.
-type predictor struct{ line, bend, curve int8 }
+// A predictor weighs a line and a bend, in quarters.
+type predictor struct{ line, bend int8 }
 
-const (
-	hold   = 0
-	linear = 1
+var (
+	hold     = predictor{}
+	linear   = predictor{4, 0}
+	averaged = predictor{4, -2} // the mean of both speeds, with half the rounding noise
+
+	// More bend follows a curve, and less line a motion that dies away.
+	predictors = [...]predictor{hold, linear, averaged, {4, 4}, {4, 10}, {3, -1}, {2, -1}, {3, 0}}
 )
 
-var predictors = [8]predictor{
-	hold:                {},
-	linear:              {line: 4},
-	{line: 4, bend: -2}, // the mean of both speeds, which halves rounding noise
-	{line: 4, curve: 4},
-	{line: 4, curve: 2},
-	{line: 3, bend: -1},
-	{line: 2, bend: -1},
-	{line: 3},
+func (p predictor) index() int { return slices.Index(predictors[:], p) }
+
+// move returns how far a word should have moved since the newest base.
+func (p predictor) move(line, bend int64) int64 {
+	return (line*int64(p.line) + bend*int64(p.bend) + 32) >> 6
 }
 
-func (p predictor) move(h *history, line, bend int64) int64 {
-	return (line*int64(p.line) + bend*(int64(p.bend)*16+int64(p.curve)*h.curve)>>4 + 32) >> 6
+// A turn is a modulus, ready for arithmetic that costs nothing more without one.
+type turn struct {
+	size, half int64
+	last       uint64
 }
 
-// predict returns how far word i should have moved since the newest base, and
-// how the error is written.
-func (c *Code) predict(h *history, i int) (move int64, shape, shift uint) {
-	f, table := c.fields[i], c.tableOf(i)
-	near, far := h.slopes(f, i)
-	if near|far == 0 {
-		m := table[h.still]
-		return 0, uint(m.shape), uint(m.shift)
+func turnOf(modulus int64) turn {
+	if modulus > 1<<62 {
+		modulus = 0 // a turn more could overflow
 	}
-	line, bend := h.motion(near, far)
-	context, excess := classify(line, bend)
-	m := table[context]
-	move = predictors[m.predictor%8].move(h, line, bend)
-	return f.limit(move), uint(m.shape), min(uint(m.shift)+excess, maxShift)
+	return turn{modulus, modulus / 2, uint64(modulus - 1)}
 }
 
-// limit keeps a predicted move within half a turn.
-func (f Field) limit(move int64) int64 {
-	if f.Modulus != 0 {
-		return min(max(move, -(f.Modulus>>1)), (f.Modulus-1)>>1)
-	}
-	return move
-}
-
-// shortWay brings a difference of up to a turn within half a turn.
-func (f Field) shortWay(d int64) int64 {
-	if d > (f.Modulus-1)>>1 {
-		d -= f.Modulus
-	}
-	if d < -(f.Modulus >> 1) {
-		d += f.Modulus
+// shortWay moves a difference one turn towards zero, if it is over half a turn.
+func (t *turn) shortWay(d int64) int64 {
+	if uint64(d+t.half) > t.last {
+		return d - t.size*(d>>63|1)
 	}
 	return d
-}
-
-// miss returns the zigzagged error of predicting now as base plus move.
-func (f Field) miss(now, base, move int64) uint64 {
-	if f.Modulus != 0 {
-		return bits.Zigzag(f.shortWay(f.shortWay(now-base) - move))
-	}
-	return bits.Zigzag(now - base - move)
-}
-
-// add returns base plus move. Only garbage moves more than a turn, and gets 0.
-func (f Field) add(base, move int64) int64 {
-	sum := base + move
-	if f.Modulus == 0 || uint64(sum) < uint64(f.Modulus) {
-		return sum
-	}
-	if move < 0 {
-		sum += f.Modulus
-	} else {
-		sum -= f.Modulus
-	}
-	if uint64(sum) >= uint64(f.Modulus) {
-		return 0
-	}
-	return sum
 }

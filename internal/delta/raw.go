@@ -30,6 +30,7 @@ func rawBits(fields []Field, now []int64) int {
 }
 
 func writeRaw(w *bits.Writer, fields []Field, now []int64, spent tally) {
+	w.Write(escapeRaw, escapeBits+1)
 	for i, f := range fields {
 		start := w.Len()
 		if f.Modulus != 0 {
@@ -45,9 +46,8 @@ func readRaw(r *bits.Reader, fields []Field, now []int64) {
 	for i, f := range fields {
 		if f.Modulus == 0 {
 			now[i] = bits.Unzigzag(readLong(r))
-		} else if now[i] = int64(r.Read(indexBits(f.Modulus))); now[i] >= f.Modulus {
-			now[i] = 0
-			r.Fail()
+		} else {
+			now[i] = int64(r.Read(indexBits(f.Modulus)))
 		}
 	}
 }
@@ -55,14 +55,14 @@ func readRaw(r *bits.Reader, fields []Field, now []int64) {
 // writeLong writes the length of v, then its bits below the top one.
 func writeLong(w *bits.Writer, v uint64) {
 	n := bitLength(v)
-	w.Uint(uint64(n), 1)
+	w.Uint(uint64(n), 2)
 	if n > 1 {
 		w.Write(v&^(1<<(n-1)), n-1)
 	}
 }
 
 func readLong(r *bits.Reader) uint64 {
-	n := uint(r.Count(1, 64))
+	n := uint(r.Count(2, 64))
 	if n == 0 {
 		return 0
 	}
@@ -72,7 +72,7 @@ func readLong(r *bits.Reader) uint64 {
 // longBits returns the number of bits that writeLong takes.
 func longBits(v uint64) uint {
 	n := bitLength(v)
-	return 2*bitLength(uint64(n/2+1)) + max(n, 1) - 1
+	return 2*bitLength(uint64(n/4+1)) + max(n, 1)
 }
 
 func bitLength(v uint64) uint { return uint(mathbits.Len64(v)) }

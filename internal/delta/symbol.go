@@ -57,12 +57,10 @@ func canonicalCodes() (prefixes [shapes][symbols]prefix, lookup [shapes][1 << ma
 	return prefixes, lookup
 }
 
+// symbolOf has no branch, since none could be predicted.
 func symbolOf(miss uint64, shift uint) uint {
-	symbol := 1 + bitLength((miss-1)>>(shift&63))
-	if miss == 0 {
-		symbol = 0
-	}
-	return symbol
+	unlessZero := uint(int64(miss|-miss) >> 63)
+	return (1 + bitLength((miss-1)>>(shift&63))) & unlessZero
 }
 
 func expresses(shape, symbol uint) bool {
