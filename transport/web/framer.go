@@ -1,0 +1,153 @@
+package web
+
+import (
+	"sync"
+	"time"
+
+	"github.com/foretick/foretick/transport"
+)
+
+// A WebSocket message is a kind, the number of packets that its sender has
+// received (modulo 256), and a body.
+const (
+	kindPacket  = iota // the body is a packet
+	kindAck            // no body
+	kindPing           // no body; asks for any message in return
+	kindGoodbye        // the body is the closing reason
+
+	headerSize = 2
+	maxMessage = headerSize + transport.MaxPacket
+)
+
+const (
+	// window is the most packets that may be unacknowledged. It divides 256.
+	window = 128
+
+	// ackEvery is how many packets a side receives before it must say so.
+	ackEvery = 8
+)
+
+const (
+	errText      = fault("WebSocket message is text, not binary")
+	errOversized = fault("WebSocket message is longer than a packet")
+	errMalformed = fault("WebSocket message is malformed")
+	errSilent    = fault("timed out: nothing heard from the other side")
+)
+
+// A framer is one side's state of the WebSocket framing. It does no I/O.
+//
+// Both kernels, any proxy and the browser will each buffer many seconds of a
+// game's traffic before a write blocks. Only acknowledgements from the far end
+// show that backlog, so they decide when to drop packets.
+type framer struct {
+	mu                 sync.Mutex
+	sent, acked        uint8
+	received, reported uint8
+	sentAt             [window]time.Duration
+	quietBeats         int
+	pingDue, replyDue  bool
+}
+
+// packet builds the message for a packet in buf, or returns nil to drop it.
+func (f *framer) packet(buf, packet []byte, now time.Duration) []byte {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.backlogged(now) {
+		return nil
+	}
+	f.sentAt[f.sent%window] = now
+	f.sent++
+	return append(f.header(buf, kindPacket), packet...)
+}
+
+// backlogged times the first packet that obliges the other side to answer.
+// Those before it may rightly go unacknowledged for ever.
+func (f *framer) backlogged(now time.Duration) bool {
+	unacked := f.sent - f.acked
+	return unacked >= window ||
+		unacked >= ackEvery && now-f.sentAt[(f.acked+ackEvery-1)%window] > staleAfter
+}
+
+// control builds the ping or ack that is due in buf, or returns nil.
+func (f *framer) control(buf []byte) []byte {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	switch {
+	case f.pingDue:
+		f.pingDue = false
+		return f.header(buf, kindPing)
+	case f.replyDue:
+		return f.header(buf, kindAck)
+	}
+	return nil
+}
+
+// goodbye builds the last message in buf.
+func (f *framer) goodbye(buf []byte, reason string) []byte {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return append(f.header(buf, kindGoodbye), reason...)
+}
+
+func (f *framer) header(buf []byte, kind byte) []byte {
+	f.reported, f.replyDue = f.received, false
+	return append(buf[:0], kind, f.received)
+}
+
+// parse returns the packet in a message, if any, and whether control now has
+// something to send. An error is a fault or the other side's goodbye.
+func (f *framer) parse(message []byte) (packet []byte, replyDue bool, err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if len(message) > maxMessage {
+		return nil, false, errOversized
+	}
+	if len(message) < headerSize || message[1]-f.acked > f.sent-f.acked {
+		return nil, false, errMalformed
+	}
+	f.acked, f.quietBeats = message[1], 0
+	switch kind, body := message[0], message[headerSize:]; {
+	case kind == kindGoodbye:
+		return nil, false, closedByPeer(string(body))
+	case kind == kindPacket && len(body) > 0:
+		packet = body
+		f.received++
+		f.replyDue = f.replyDue || f.received-f.reported >= ackEvery
+	case kind == kindPing && len(body) == 0:
+		f.replyDue = true
+	case kind != kindAck || len(body) > 0:
+		return nil, false, errMalformed
+	}
+	return packet, f.replyDue, nil
+}
+
+// beat is called once a heartbeat. It counts beats, not time, so that a pause
+// of this side's own is not blamed on the other.
+func (f *framer) beat() (pingDue bool, err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.quietBeats++; f.quietBeats > int(idleTimeout/heartbeat) {
+		return false, errSilent
+	}
+	f.pingDue = f.quietBeats > 1
+	return f.pingDue, nil
+}
+
+// watch pings c's peer whenever it falls silent, by calling sendControl, and
+// expels it if it stays so. It returns once done is closed.
+func (f *framer) watch(c *Conn, sendControl func(), done <-chan struct{}) {
+	ticker := time.NewTicker(heartbeat)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-done:
+			return
+		case <-ticker.C:
+		}
+		if pingDue, err := f.beat(); err != nil {
+			c.expel(err)
+		} else if pingDue {
+			sendControl()
+		}
+	}
+}

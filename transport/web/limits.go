@@ -1,0 +1,30 @@
+package web
+
+import "time"
+
+const (
+	// dialTimeout bounds all of Dial.
+	dialTimeout = 10 * time.Second
+
+	// fallbackAfter is how long WebTransport is given to connect. Dropped UDP
+	// gives no error, so only time reveals it.
+	fallbackAfter = time.Second
+
+	// idleTimeout is how long a silent peer is waited for. It is asked for a
+	// sign of life once a heartbeat.
+	idleTimeout = 10 * time.Second
+	heartbeat   = 2 * time.Second
+
+	// inboxSize and outboxSize are how many packets wait on a Conn.
+	inboxSize  = 128
+	outboxSize = 64
+
+	// staleAfter is how long a packet may wait, to be written or to be
+	// acknowledged, before the connection counts as backlogged.
+	staleAfter = time.Second
+)
+
+var epoch = time.Now()
+
+// clock reads the monotonic clock alone, at half the cost of time.Now.
+func clock() time.Duration { return time.Since(epoch) }

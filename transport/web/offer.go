@@ -1,0 +1,57 @@
+package web
+
+import (
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+const (
+	offerGreeting = "foretick-web 1"
+	maxOffer      = 4096 // bytes
+)
+
+// A certHash is the SHA-256 of a certificate in DER form.
+type certHash = [32]byte
+
+// An offer is the answer to a plain GET: how to try WebTransport.
+type offer struct {
+	url    string     // empty if there is only the WebSocket
+	hashes []certHash // empty if the certificate is checked the usual way
+}
+
+func (o offer) String() string {
+	text := offerGreeting + "\n"
+	if o.url != "" {
+		text += "webtransport " + o.url + "\n"
+	}
+	for _, hash := range o.hashes {
+		text += "sha-256 " + hex.EncodeToString(hash[:]) + "\n"
+	}
+	return text
+}
+
+var errNotOffer = errors.New("the answer is not from a foretick web listener: check the URL's path")
+
+// parseOffer skips lines that it does not know, to leave room for new ones.
+func parseOffer(text string) (offer, error) {
+	lines, ok := strings.CutPrefix(text, offerGreeting+"\n")
+	if !ok || len(text) > maxOffer {
+		return offer{}, errNotOffer
+	}
+	var o offer
+	for line := range strings.SplitSeq(lines, "\n") {
+		switch key, value, _ := strings.Cut(line, " "); key {
+		case "webtransport":
+			o.url = value
+		case "sha-256":
+			hash, err := hex.DecodeString(value)
+			if err != nil || len(hash) != len(certHash{}) {
+				return offer{}, fmt.Errorf("the server offers a bad certificate hash: %.80q", value)
+			}
+			o.hashes = append(o.hashes, certHash(hash))
+		}
+	}
+	return o, nil
+}

@@ -1,0 +1,109 @@
+//go:build !js
+
+package web
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/quic-go/quic-go"
+	"github.com/quic-go/quic-go/http3"
+	"github.com/quic-go/quic-go/quicvarint"
+	"github.com/quic-go/webtransport-go"
+)
+
+const (
+	// handshakeTimeout bounds the QUIC handshake, and then the wait for a session.
+	handshakeTimeout = 4 * time.Second
+
+	// streamWindow is the most bytes that a peer can have buffered in streams,
+	// which carry nothing here but HTTP/3 itself.
+	streamWindow = 32 << 10
+)
+
+func quicConfig() *quic.Config {
+	return &quic.Config{
+		EnableDatagrams:                  true,
+		EnableStreamResetPartialDelivery: true,
+		RequireStreamCreditRelease:       true,
+
+		HandshakeIdleTimeout: handshakeTimeout / 2,
+		MaxIdleTimeout:       idleTimeout,
+		KeepAlivePeriod:      heartbeat,
+
+		// The smallest size, which every path carries, holds a MaxPacket.
+		InitialPacketSize:       1200,
+		DisablePathMTUDiscovery: true,
+
+		MaxIncomingStreams:             4,
+		MaxIncomingUniStreams:          8,
+		InitialStreamReceiveWindow:     streamWindow,
+		MaxStreamReceiveWindow:         streamWindow,
+		InitialConnectionReceiveWindow: streamWindow,
+		MaxConnectionReceiveWindow:     streamWindow,
+	}
+}
+
+// A sessionWire is a WebTransport session, alone on its QUIC connection. Each
+// datagram is one packet.
+type sessionWire struct {
+	session *webtransport.Session
+	quic    *quic.Conn
+	request *http3.Stream // that opened the session; nil on a client
+	meter   *meter        // nil on a client
+}
+
+func (w *sessionWire) read(p *pump) error {
+	for {
+		packet, err := w.session.ReceiveDatagram(context.Background())
+		if err != nil {
+			return w.cause()
+		}
+		now := clock()
+		if err := w.meter.charge(1, len(packet), now); err != nil {
+			return err
+		}
+		p.conn.deliver(packet, now)
+	}
+}
+
+// cause waits for the session to end and says why it did.
+func (w *sessionWire) cause() error {
+	<-w.session.Context().Done()
+	_, err := w.session.OpenUniStream() // fails with the session's own error
+	closed, ok := errors.AsType[*webtransport.SessionError](err)
+	if ok && closed.Remote {
+		return closedByPeer(closed.Message)
+	}
+	if ok {
+		<-w.quic.Context().Done() // the peer closes it once it has the reason
+	}
+	if cause := context.Cause(w.quic.Context()); cause != nil {
+		err = cause
+	}
+	return lost(err)
+}
+
+func (w *sessionWire) write(packet []byte, _ time.Duration) { _ = w.session.SendDatagram(packet) }
+
+func (w *sessionWire) writeControl() {}
+
+// writeGoodbye sends the capsule that closes a session, and leaves the rest to
+// the peer. Session.CloseWithError would also cancel the stream, on which
+// Chromium reports a lost connection and no reason.
+func (w *sessionWire) writeGoodbye(reason string) {
+	if w.request == nil {
+		_ = w.session.CloseWithError(0, reason)
+		return
+	}
+	const closeSession, noErrorCode = 0x2843, "\x00\x00\x00\x00"
+	_ = http3.WriteCapsule(quicvarint.NewWriter(w.request), closeSession, []byte(noErrorCode+reason))
+	_ = w.request.Close()
+}
+
+func (w *sessionWire) abort() { closeQUIC(w.quic) }
+
+func closeQUIC(conn *quic.Conn) {
+	_ = conn.CloseWithError(quic.ApplicationErrorCode(http3.ErrCodeNoError), "")
+}

@@ -1,0 +1,125 @@
+//go:build !js
+
+package web
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/quic-go/quic-go"
+	"github.com/quic-go/quic-go/http3"
+	"github.com/quic-go/webtransport-go"
+)
+
+// Limits on QUIC connections that have no session yet.
+const (
+	// retryAbove is how many there may be before a client must prove its
+	// address, so that forged ones cannot use up the rest.
+	retryAbove  = 64
+	maxHalfOpen = 512
+)
+
+// A sessionServer is the UDP side of a Listener.
+type sessionServer struct {
+	socket    net.PacketConn
+	transport *quic.Transport
+	server    *webtransport.Server
+	halfOpen  atomic.Int64
+	running   sync.WaitGroup
+}
+
+// A handshake follows a QUIC connection until it has a session.
+type handshake struct {
+	conn   *quic.Conn
+	finish func() bool // stops counting it as half open; true the first time
+}
+
+type handshakeKey struct{}
+
+func handshakeOf(ctx context.Context) *handshake { return ctx.Value(handshakeKey{}).(*handshake) }
+
+// listen passes every HTTP/3 request that reaches addr to handler.
+func (s *sessionServer) listen(addr string, cfg *tls.Config, handler http.HandlerFunc) (err error) {
+	if s.socket, err = net.ListenPacket("udp", addr); err != nil {
+		return err
+	}
+	s.transport = &quic.Transport{
+		Conn:                s.socket,
+		ConnContext:         s.beginHandshake,
+		VerifySourceAddress: func(net.Addr) bool { return s.halfOpen.Load() >= retryAbove },
+	}
+	s.server = &webtransport.Server{
+		H3:          &http3.Server{Handler: handler, MaxHeaderBytes: 8 << 10},
+		CheckOrigin: func(*http.Request) bool { return true }, // handler has
+	}
+	listener, err := s.transport.Listen(http3.ConfigureTLSConfig(cfg), quicConfig())
+	if err != nil {
+		return errors.Join(err, s.close())
+	}
+	s.running.Go(func() {
+		for {
+			conn, err := listener.Accept(context.Background())
+			if err != nil {
+				return
+			}
+			s.running.Go(func() { s.serve(conn) })
+		}
+	})
+	return nil
+}
+
+func (s *sessionServer) beginHandshake(ctx context.Context, _ *quic.ClientInfo) (context.Context, error) {
+	if s.halfOpen.Load() >= maxHalfOpen {
+		return nil, errors.New("too many handshakes")
+	}
+	s.halfOpen.Add(1)
+	var finished atomic.Bool
+	h := &handshake{finish: func() bool {
+		first := !finished.Swap(true)
+		if first {
+			s.halfOpen.Add(-1)
+		}
+		return first
+	}}
+	context.AfterFunc(ctx, func() { h.finish() })
+	return context.WithValue(ctx, handshakeKey{}, h), nil
+}
+
+func (s *sessionServer) serve(conn *quic.Conn) {
+	h := handshakeOf(conn.Context())
+	h.conn = conn
+	deadline := time.AfterFunc(handshakeTimeout, func() {
+		if h.finish() {
+			closeQUIC(conn)
+		}
+	})
+	defer deadline.Stop()
+	_ = s.server.ServeQUICConn(conn) // one client's failure, which that client sees
+	closeQUIC(conn)
+}
+
+// accept upgrades a request whose origin is already checked. If it fails it
+// has answered the request.
+func (s *sessionServer) accept(w http.ResponseWriter, r *http.Request) (wire, error) {
+	session, err := s.server.Upgrade(w, r)
+	if err != nil {
+		w.WriteHeader(http.StatusBadRequest)
+		return nil, err
+	}
+	h := handshakeOf(r.Context())
+	h.finish()
+	request := w.(http3.HTTPStreamer).HTTPStream()
+	return &sessionWire{session: session, quic: h.conn, request: request, meter: new(meter)}, nil
+}
+
+func (s *sessionServer) close() error {
+	err := errors.Join(s.server.Close(), s.transport.Close(), s.socket.Close())
+	s.running.Wait()
+	return err
+}

@@ -1,0 +1,106 @@
+//go:build !js
+
+package web
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/coder/websocket"
+)
+
+// A socketWire is a WebSocket. Its reads and writes get a context that cannot
+// end, since any other costs allocations on every message.
+type socketWire struct {
+	ws     *websocket.Conn
+	raw    net.Conn // beneath any TLS; nil on a client
+	meter  *meter   // nil on a client
+	framer framer
+	in     [maxMessage + 1]byte // the spare byte reveals an oversized message
+	out    [maxMessage]byte
+}
+
+func (w *socketWire) read(p *pump) error {
+	done := make(chan struct{})
+	var watcher sync.WaitGroup
+	watcher.Go(func() { w.framer.watch(p.conn, p.wake, done) })
+	defer watcher.Wait()
+	defer close(done)
+
+	for {
+		message, err := w.readMessage()
+		if err != nil {
+			return socketError(err)
+		}
+		now := clock()
+		if err := w.meter.charge(1, 0, now); err != nil {
+			return err
+		}
+		packet, replyDue, err := w.framer.parse(message)
+		if err != nil {
+			return err
+		}
+		p.conn.deliver(packet, now)
+		if replyDue {
+			p.wake()
+		}
+	}
+}
+
+func (w *socketWire) readMessage() ([]byte, error) {
+	kind, r, err := w.ws.Reader(context.Background())
+	if err != nil {
+		return nil, err
+	}
+	if kind != websocket.MessageBinary {
+		return nil, errText
+	}
+	// io.ReadFull would report a cut connection and a short message alike.
+	size := 0
+	for size < len(w.in) && err == nil {
+		var n int
+		n, err = r.Read(w.in[size:])
+		size += n
+	}
+	if err == io.EOF { // wrapped, it is the end of the connection instead
+		err = nil
+	}
+	return w.in[:size], err
+}
+
+func socketError(err error) error {
+	if f, ok := errors.AsType[fault](err); ok {
+		return f
+	}
+	if closed, ok := errors.AsType[websocket.CloseError](err); ok {
+		return closedByPeer(closed.Reason)
+	}
+	return lost(err)
+}
+
+func (w *socketWire) write(packet []byte, now time.Duration) {
+	w.writeMessage(w.framer.packet(w.out[:], packet, now))
+}
+
+func (w *socketWire) writeControl() { w.writeMessage(w.framer.control(w.out[:])) }
+
+func (w *socketWire) writeGoodbye(reason string) {
+	w.writeMessage(w.framer.goodbye(w.out[:], reason))
+}
+
+func (w *socketWire) writeMessage(message []byte) {
+	if message != nil {
+		_ = w.ws.Write(context.Background(), websocket.MessageBinary, message)
+	}
+}
+
+func (w *socketWire) abort() {
+	if w.raw != nil {
+		_ = w.raw.Close() // closing TLS would wait to write to a stalled peer
+	}
+	_ = w.ws.CloseNow()
+}

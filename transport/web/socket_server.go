@@ -1,0 +1,70 @@
+//go:build !js
+
+package web
+
+import (
+	"bufio"
+	"context"
+	"crypto/tls"
+	"net"
+	"net/http"
+
+	"github.com/coder/websocket"
+)
+
+// sendBuffer is the kernel's send buffer, in bytes. It bounds what a client
+// can pin there by acknowledging packets that it never reads.
+const sendBuffer = 32 << 10
+
+// acceptSocket upgrades a request whose origin is already checked. If it fails
+// it has answered the request.
+func acceptSocket(rw http.ResponseWriter, r *http.Request) (wire, error) {
+	w := &socketWire{meter: new(meter)}
+	// Past the limit, the next read of the meteredConn fails.
+	allowControl := func(context.Context, []byte) bool { return w.meter.charge(1, 0, clock()) == nil }
+	var err error
+	w.ws, err = websocket.Accept(hijacker{rw, w}, r, &websocket.AcceptOptions{
+		InsecureSkipVerify: true,
+		OnPingReceived:     allowControl,
+		OnPongReceived:     func(ctx context.Context, payload []byte) { allowControl(ctx, payload) },
+	})
+	return w, err
+}
+
+// A hijacker gets at the connection that websocket.Accept takes over.
+type hijacker struct {
+	http.ResponseWriter
+	wire *socketWire
+}
+
+func (h hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	conn, buffers, err := http.NewResponseController(h.ResponseWriter).Hijack()
+	if err != nil {
+		return nil, nil, err
+	}
+	h.wire.raw = conn
+	if secure, ok := conn.(*tls.Conn); ok {
+		h.wire.raw = secure.NetConn()
+	}
+	if tcp, ok := h.wire.raw.(*net.TCPConn); ok {
+		_ = tcp.SetWriteBuffer(sendBuffer) // the default only costs memory
+	}
+	conn = withRawCalls(conn)
+	buffers.Writer.Reset(conn) // Hijack has flushed it
+	return meteredConn{conn, h.wire.meter}, buffers, nil
+}
+
+// A meteredConn charges for bytes as they are read, which also catches a flood
+// of frames that never make up a message.
+type meteredConn struct {
+	net.Conn
+	meter *meter
+}
+
+func (c meteredConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	if flood := c.meter.charge(0, n, clock()); flood != nil {
+		return 0, flood
+	}
+	return n, err
+}
