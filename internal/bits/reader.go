@@ -57,7 +57,13 @@ func (r *Reader) Bool() bool { return r.Read(1) == 1 }
 
 // Uint reads what Writer.Uint wrote with the same order.
 func (r *Reader) Uint(order uint) uint64 {
-	n := uint(bits.TrailingZeros32(uint32(r.Peek())))
+	ahead := r.Peek()
+	n := uint(bits.TrailingZeros32(uint32(ahead)))
+	if total := 2*n + 1 + order; total <= 57 {
+		r.at += total
+		ahead >>= n + 1
+		return (mask(n)+ahead&mask(n))<<order | ahead>>n&mask(order)
+	}
 	r.at += n
 	for !r.Bool() {
 		if n++; n+order > 64 {
@@ -84,6 +90,10 @@ func (r *Reader) Int(order uint) int64 { return Unzigzag(r.Uint(order)) }
 
 // Bytes fills b.
 func (r *Reader) Bytes(b []byte) {
+	for ; len(b) >= 8; b = b[7:] { // Peek is sure of only seven bytes
+		binary.LittleEndian.PutUint64(b, r.Peek())
+		r.at += 56
+	}
 	for i := range b {
 		b[i] = byte(r.Read(8))
 	}

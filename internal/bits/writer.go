@@ -49,6 +49,10 @@ func (w *Writer) Uint(value uint64, order uint) {
 	if high == 0 {
 		n = 64
 	}
+	if total := 2*n + 1 + order; total <= 64 {
+		w.Write((value&mask(order)<<n|high&mask(n))<<(n+1)|1<<n, total)
+		return
+	}
 	w.Write(0, n)
 	w.Write(1, 1)
 	w.Write(high&mask(n), n)
@@ -60,6 +64,9 @@ func (w *Writer) Int(value int64, order uint) { w.Uint(Zigzag(value), order) }
 
 // Bytes appends each byte of b.
 func (w *Writer) Bytes(b []byte) {
+	for ; len(b) >= 8; b = b[8:] {
+		w.Write(binary.LittleEndian.Uint64(b), 64)
+	}
 	for _, c := range b {
 		w.Write(uint64(c), 8)
 	}
