@@ -94,7 +94,8 @@ func (c *Code) encode(w *bits.Writer, now []int64, bases []Base, spent tally) {
 	}
 }
 
-// writeSymbols writes the error of each word whose model is not silent.
+// writeSymbols writes the error of each word whose model is not silent. It
+// predicts as readSymbols does; sharing that as a call costs a third more time.
 func (c *Code) writeSymbols(w *bits.Writer, e *encoding) {
 	for i := range c.words {
 		word := &c.words[i]
@@ -123,11 +124,12 @@ func (c *Code) writeSymbols(w *bits.Writer, e *encoding) {
 			symbol = 0
 		}
 		prefix, extra := prefixes[shape%shapes][symbol%symbols], extraBits(symbol, shift)
-		w.Write(uint64(prefix.bits)|(miss-1)&(1<<(extra&63)-1)<<(prefix.length&63), uint(prefix.length)+extra)
-		e.spent.add(i, int(prefix.length)+int(extra))
+		w.Write(prefix.bits()|(miss-1)&(1<<(extra&63)-1)<<(prefix.length()&63), prefix.length()+extra)
+		e.spent.add(i, int(prefix.length()+extra))
 	}
 }
 
+// writePatched starts a state afresh, now that it is known to need patches.
 func (c *Code) writePatched(w *bits.Writer, e encoding) {
 	var room [maxPatches]patch
 	e.patches, e.missed = room[:min(e.missed, maxPatches)], 0
@@ -201,7 +203,8 @@ func (c *Code) readSymbols(r *bits.Reader, now []int64, h *history) {
 }
 
 func (c *Code) readPatches(r *bits.Reader, now []int64) {
-	for i := int(r.Read(indexBits(len(c.words)))); i < len(c.words); i += 1 + r.Count(0, len(c.words)) {
+	count := len(c.words)
+	for i := r.Read(indexBits(count)); i < uint64(count); i += 1 + uint64(r.Count(0, count)) {
 		now[i] += bits.Unzigzag(readLong(r) + 1)
 		if !r.Bool() {
 			return

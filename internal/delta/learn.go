@@ -18,10 +18,10 @@ const (
 	patchBits = 7  // and to escape and place a patch
 
 	// A new code must save this share of the bits, or chance would breed codes.
-	minSaving = 0.015
+	minSaving = 0.01
 )
 
-// A histogram counts misses by their symbol at shift 0.
+// A histogram counts misses by size: their symbol before a model's own shift.
 type histogram [66]float32
 
 // A Learner fits codes to the states that it observes.
@@ -37,11 +37,10 @@ type Learner struct {
 	sized   bits.Writer
 }
 
-// A choice is the best model for a cell.
+// A choice is a cell whose model differs from the starting one.
 type choice struct {
-	cell  int
-	model model
-	gain  float32 // in bits, over the starting model
+	cell int
+	gain float32 // in bits, over the starting model
 }
 
 // NewLearner returns a learner that has observed nothing.
@@ -118,7 +117,7 @@ func (l *Learner) fit(current *Code) {
 		}
 		*l.draft.model(cell) = best
 		if best != start {
-			l.choices = append(l.choices, choice{cell, best, l.cost(cell, start) - l.cost(cell, best)})
+			l.choices = append(l.choices, choice{cell, l.cost(cell, start) - l.cost(cell, best)})
 		}
 	}
 	slices.SortFunc(l.choices, func(a, b choice) int { return cmp.Compare(a.gain, b.gain) })
@@ -180,12 +179,15 @@ func (u usedCounts) cost(shape, shift uint) (total float32) {
 		if n == 0 {
 			continue
 		}
-		miss := uint64(1)<<max(size-2, 0)*uint64(min(size/2, 1)) + uint64(min(size, 1))
+		miss := uint64(min(size, 1)) // the least that has this size
+		if size > 1 {
+			miss += 1 << (size - 2)
+		}
 		symbol, patch := symbolOf(miss, shift), uint(0)
 		if !expresses(shape, symbol) {
 			symbol, patch = 0, patchBits+longBits(miss-1)
 		}
-		total += n * float32(uint(prefixes[shape][symbol].length)+extraBits(symbol, shift)+patch)
+		total += n * float32(prefixes[shape][symbol].length()+extraBits(symbol, shift)+patch)
 	}
 	return total
 }
@@ -207,7 +209,7 @@ func (l *Learner) forget() {
 	for cell := range l.counts {
 		for p := range candidates(cell) {
 			for symbol, n := range &l.counts[cell][p] {
-				if n < 1.0/16 {
+				if n < 1.0/16 { // or it would decay into slow subnormals
 					n = 0
 				}
 				l.counts[cell][p][symbol] = n / 2

@@ -72,21 +72,21 @@ func (h *history) motion(near, far int64) (line, bend int64) {
 // exceeds the top class. Errors are taken to be that much larger too, so one
 // model serves every scale.
 func classify(line, bend int64) (context, excess uint) {
-	size := &bendClass[bitLength((bits.Zigzag(bend)+16)|1)]
-	return uint(speedClass[bitLength(bits.Zigzag(line)|1)] + size.class), uint(size.excess)
+	size := bitLength((bits.Zigzag(bend) + 16) | 1)
+	return uint(speedClass[bitLength(bits.Zigzag(line)|1)] + bendClass[size]), uint(bendExcess[size])
 }
 
 // These are indexed by the length of a zigzagged line or rounded bend. Speeds
 // are classed as moves of 0, under 4, under 32, and more; bends by their length
 // in whole units.
-var speedClass, bendClass = func() (speed [65]uint8, bend [65]struct{ class, excess uint8 }) {
+var speedClass, bendClass, bendExcess = func() (speed, bend, excess [65]uint8) {
 	for n := range uint8(65) {
 		speed[n] = bendClasses * (min(n/2, 1) + min(n/8, 1) + min(n/11, 1))
 		size := max(n, 5) - 5
-		bend[n].class = min(size, bendClasses-1)
-		bend[n].excess = size - bend[n].class
+		bend[n] = min(size, bendClasses-1)
+		excess[n] = size - bend[n]
 	}
-	return speed, bend
+	return speed, bend, excess
 }()
 
 // A predictor weighs a line and a bend, in quarters.

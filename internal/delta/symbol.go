@@ -30,7 +30,11 @@ var prefixLengths = [shapes]string{
 	"4443223599999999", "5333233566889999", "5343333345667899", "5443322499999999", "6554322346889999",
 }
 
-type prefix struct{ bits, length uint16 }
+// A prefix is its bits, and above them their number.
+type prefix uint32
+
+func (p prefix) bits() uint64 { return uint64(uint16(p)) }
+func (p prefix) length() uint { return uint(p >> 16) }
 
 // prefixes is indexed by shape and symbol. lookup is indexed by shape and the
 // next bits, and holds length*symbols + symbol, or 0 if no prefix matches.
@@ -47,7 +51,7 @@ func canonicalCodes() (prefixes [shapes][symbols]prefix, lookup [shapes][1 << ma
 				}
 				code := mathbits.Reverse16(next) >> (16 - length)
 				next++
-				prefixes[shape][symbol] = prefix{code, length}
+				prefixes[shape][symbol] = prefix(code) | prefix(length)<<16
 				for ahead := code; ahead < 1<<maxPrefix; ahead += 1 << length {
 					lookup[shape][ahead] = uint8(length)*symbols + uint8(symbol)
 				}
