@@ -80,6 +80,7 @@ func wantEcho(t *testing.T, s *server, peer transport.Conn, sizes ...int) {
 }
 
 func TestInChromium(t *testing.T) {
+	t.Parallel()
 	b := browser{chromium.Start(t), chromium.Page(t, "./testdata/echo")}
 	eachTransport(t, b.testTransport)
 	t.Run("fallback", b.testFallback)

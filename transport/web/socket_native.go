@@ -66,7 +66,7 @@ func (w *socketWire) readMessage() ([]byte, error) {
 		n, err = r.Read(w.in[size:])
 		size += n
 	}
-	if err == io.EOF { // wrapped, it is the end of the connection instead
+	if errors.Is(err, io.EOF) {
 		err = nil
 	}
 	return w.in[:size], err

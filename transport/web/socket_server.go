@@ -6,6 +6,8 @@ import (
 	"bufio"
 	"context"
 	"crypto/tls"
+	"errors"
+	"io"
 	"net"
 	"net/http"
 
@@ -65,6 +67,9 @@ func (c meteredConn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
 	if flood := c.meter.charge(0, n, clock()); flood != nil {
 		return 0, flood
+	}
+	if errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF // or half a fragmented message would pass for whole
 	}
 	return n, err
 }

@@ -1,0 +1,192 @@
+//go:build !js
+
+package web_test
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/binary"
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/coder/websocket"
+	"github.com/quic-go/quic-go"
+	"github.com/quic-go/webtransport-go"
+
+	"github.com/foretick/foretick/transport"
+	"github.com/foretick/foretick/transport/web"
+)
+
+func TestBadWebSocketClientIsToldAndDropped(t *testing.T) {
+	t.Parallel()
+	s := serve(t, web.Config{WebSocketOnly: true})
+	ctx := context.Background()
+	for _, tc := range []struct {
+		want      string
+		misbehave func(ws *websocket.Conn)
+	}{
+		{"text", func(ws *websocket.Conn) { _ = ws.Write(ctx, websocket.MessageText, []byte("hello")) }},
+		{"longer", func(ws *websocket.Conn) { _ = writeRaw(ws, make([]byte, 2+transport.MaxPacket+1)...) }},
+		{"longer", func(ws *websocket.Conn) { _ = writeRaw(ws, make([]byte, 40_000)...) }},
+		{"malformed", func(ws *websocket.Conn) { _ = writeRaw(ws) }},
+		{"malformed", func(ws *websocket.Conn) { _ = writeRaw(ws, 9, 0) }},
+		{"malformed", func(ws *websocket.Conn) { _ = writeRaw(ws, ackKind, 1) }},
+		{"too fast", func(ws *websocket.Conn) {
+			for writeRaw(ws, ackKind, 0) == nil {
+				continue
+			}
+		}},
+		{"too fast", func(ws *websocket.Conn) {
+			for w, err := ws.Writer(ctx, websocket.MessageBinary); err == nil; {
+				_, err = w.Write(nil) // a frame that adds nothing to its message
+			}
+		}},
+	} {
+		ws, _ := rawSocket(t, s.url, "", "")
+		peer := s.accept(t)
+		go tc.misbehave(ws)
+		wantGoodbye(t, ws, tc.want)
+		wantError(t, ending(t, peer), tc.want)
+	}
+}
+
+func TestDatagramFloodIsDropped(t *testing.T) {
+	s := serve(t, web.Config{})
+	session, _ := rawSession(t, offeredURL(t, s, ""), "")
+	peer := s.accept(t)
+	go func() {
+		for session.SendDatagram(pattern(1000)) == nil {
+			continue
+		}
+	}()
+	wantError(t, ending(t, peer), "too fast")
+}
+
+// The stalled client's kernel would take every packet sent here, so only the
+// acknowledgements can make the server drop any.
+func TestStalledWebSocketGetsNoLongBacklog(t *testing.T) {
+	t.Parallel()
+	s := serve(t, web.Config{WebSocketOnly: true})
+	stalled, _ := rawSocket(t, s.url, "", "")
+	peers := []transport.Conn{s.accept(t)}
+	var others []transport.Conn
+	for range 15 {
+		client, peer := s.connect(t, web.WebSocket)
+		others, peers = append(others, client), append(peers, peer)
+	}
+	ticker := time.NewTicker(time.Second / 30)
+	defer ticker.Stop()
+	snapshot := make([]byte, 300)
+	tick := func(n uint16) {
+		<-ticker.C
+		binary.BigEndian.PutUint16(snapshot, n)
+		for _, peer := range peers {
+			peer.Send(snapshot)
+		}
+		s.Flush()
+		for _, client := range others {
+			wantPacket(t, client, snapshot)
+		}
+	}
+	const stallTicks = 75
+	for n := range uint16(stallTicks) {
+		tick(n)
+	}
+
+	// The answer to a ping comes after the backlog.
+	countBacklog := func(received byte) (count byte) {
+		check(t, writeRaw(stalled, pingKind, received))
+		for kind := byte(packetKind); kind != ackKind; {
+			if kind, _ = readRaw(t, stalled); kind == packetKind {
+				count++
+			}
+		}
+		return count
+	}
+	backlog := countBacklog(0)
+	if backlog < 8 || backlog > 45 {
+		t.Errorf("%d of %d packets waited, want about a second's worth", backlog, stallTicks)
+	}
+	countBacklog(backlog)
+	tick(stallTicks)
+	if _, body := readRaw(t, stalled); binary.BigEndian.Uint16(body) != stallTicks {
+		t.Errorf("resumed at tick %d", binary.BigEndian.Uint16(body))
+	}
+}
+
+func TestUnreadConnKeepsTheNewestPackets(t *testing.T) {
+	s := serve(t, web.Config{WebSocketOnly: true})
+	ws, _ := rawSocket(t, s.url, "", "")
+	peer := s.accept(t)
+	for n := range byte(200) {
+		check(t, writeRaw(ws, packetKind, 0, n))
+	}
+	check(t, ws.Close(websocket.StatusGoingAway, "leaving"))
+	for n := byte(200 - 128); n < 200; n++ {
+		wantPacket(t, peer, []byte{n})
+	}
+	wantReason(t, peer, "leaving")
+}
+
+func TestCutWebSocketIsAnErrorAndNoHalfPacket(t *testing.T) {
+	s := serve(t, web.Config{WebSocketOnly: true})
+	ws, _ := rawSocket(t, s.url, "", "")
+	peer := s.accept(t)
+	message, err := ws.Writer(context.Background(), websocket.MessageBinary)
+	check(t, err)
+	_, err = message.Write([]byte{packetKind, 0, 'a'})
+	check(t, err)
+	ws.CloseRead(context.Background())
+	check(t, ws.Ping(context.Background())) // pushes the fragment out
+	check(t, ws.CloseNow())
+	eventually(t, "the connection to end", func() bool {
+		var packet []byte
+		if packet, _, err = peer.Receive(); packet != nil {
+			t.Fatalf("received %q", packet)
+		}
+		return err != nil
+	})
+	wantError(t, err, "connection lost")
+}
+
+// mutedSession returns the server's end of a session whose client has vanished.
+func mutedSession(t *testing.T, s *server) transport.Conn {
+	socket := silentUDP(t)
+	dialer := webtransport.Transport{TLSClientConfig: anyCertificate()}
+	dialer.DialAddr = func(ctx context.Context, _ string, _ *tls.Config, cfg *quic.Config) (*quic.Conn, error) {
+		return quic.Dial(ctx, socket, s.UDPAddr(), anyCertificate(), cfg)
+	}
+	_, _, err := dialer.Dial(context.Background(), offeredURL(t, s, ""), nil)
+	check(t, errors.Join(err, socket.Close()))
+	return s.accept(t)
+}
+
+func TestTimeouts(t *testing.T) {
+	if testing.Short() {
+		t.Skip("waits for the idle timeout in real time")
+	}
+	t.Parallel()
+	s := serve(t, web.Config{})
+	quietSocket, quietSocketPeer := s.connect(t, web.WebSocket)
+	quietSession, quietSessionPeer := s.connect(t, web.WebTransport)
+	halfOpen, err := quic.DialAddr(context.Background(), s.UDPAddr().String(), anyCertificate(),
+		&quic.Config{KeepAlivePeriod: time.Second})
+	check(t, err)
+	deaf, _ := rawSocket(t, s.url, "", "")
+	deafPeer, vanished := s.accept(t), mutedSession(t, s)
+
+	for range 10_000 { // far more than QUIC queues, and none of it may block
+		vanished.Send(pattern(1000))
+		s.Flush()
+	}
+	eventually(t, "the half-open connection to close", func() bool { return halfOpen.Context().Err() != nil })
+	wantError(t, ending(t, vanished), "connection lost: timeout")
+	wantGoodbye(t, deaf, "timed out")
+	wantError(t, ending(t, deafPeer), "timed out")
+
+	quietSocket.Send([]byte("still here"))
+	quietSession.Send([]byte("still here"))
+	wantPacket(t, quietSocketPeer, []byte("still here"))
+	wantPacket(t, quietSessionPeer, []byte("still here"))
+}
