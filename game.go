@@ -1,0 +1,91 @@
+package foretick
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/foretick/foretick/internal/rules"
+	"github.com/foretick/foretick/internal/schema"
+)
+
+// Config holds the numbers that a game's server and clients share. The zero
+// value of each field is its default.
+type Config struct {
+	// TickRate is the server's ticks a second, from 10 to 128. The default is 30.
+	TickRate int
+	// StepsPerTick is how many equal steps a tick has, up to 1,000 a second.
+	// The default gives about 120 a second.
+	StepsPerTick int
+	// SnapshotRate is the snapshots a second, at least 5. It must divide
+	// TickRate, which is the default.
+	SnapshotRate int
+	// Delay fixes how long a snapshot waits on a client before it is drawn, up
+	// to 1 s. By default each client waits as little as its connection allows.
+	Delay time.Duration
+	// MaxRewind is the oldest picture that the server rebuilds for a step, up to
+	// 2 s. The default is 1 s.
+	MaxRewind time.Duration
+	// Timeout is the silence that ends a connection. The default is 10 s, and a
+	// negative value means none.
+	Timeout time.Duration
+}
+
+func (c Config) settings() (s rules.Settings, err error) {
+	ticks := cmp.Or(c.TickRate, 30)
+	if ticks < 10 || ticks > 128 {
+		return s, fmt.Errorf("Config.TickRate is %d; it must be from 10 to 128", ticks)
+	}
+	steps, snapshots := cmp.Or(c.StepsPerTick, (120+ticks/2)/ticks), cmp.Or(c.SnapshotRate, ticks)
+	switch {
+	case steps < 1 || steps > 1000/ticks:
+		return s, fmt.Errorf("Config.StepsPerTick is %d; at this TickRate it must be from 1 to %d", steps, 1000/ticks)
+	case snapshots < 5 || ticks%snapshots != 0:
+		return s, fmt.Errorf("Config.SnapshotRate is %d; it must be at least 5, and divide the TickRate of %d", snapshots, ticks)
+	case c.Delay < 0 || c.Delay > time.Second:
+		return s, fmt.Errorf("Config.Delay is %v; it must be from 0 to 1s", c.Delay)
+	case c.MaxRewind < 0 || c.MaxRewind > 2*time.Second:
+		return s, fmt.Errorf("Config.MaxRewind is %v; it must be from 0 to 2s", c.MaxRewind)
+	}
+	s.TickRate, s.StepsPerTick, s.TicksPerSnapshot = int64(ticks), int64(steps), int64(ticks/snapshots)
+	s.Delay, s.MaxRewind, s.Timeout = c.Delay, cmp.Or(c.MaxRewind, time.Second), cmp.Or(c.Timeout, 10*time.Second)
+	return s, nil
+}
+
+// A Game is the rules that a server and its clients share, for players whose
+// input is an I. It is immutable, so any number of rooms may use one.
+type Game[I any] struct {
+	rules *rules.Game
+}
+
+// NewGame describes a game. It panics, naming the field, if a type cannot be
+// sent or a tag is wrong.
+func NewGame[I any](name string, config Config, kinds ...Kind) *Game[I] {
+	game, err := newRules(name, config, reflect.TypeFor[I](), kinds)
+	if err != nil {
+		panic(fmt.Errorf("foretick: game %q: %w", name, err))
+	}
+	return &Game[I]{game}
+}
+
+func newRules(name string, config Config, input reflect.Type, kinds []Kind) (*rules.Game, error) {
+	settings, err := config.settings()
+	if err != nil {
+		return nil, err
+	}
+	inputPlan, err := schema.NewPlan(input, schema.Input)
+	if err != nil {
+		return nil, err
+	}
+	planned := make([]*rules.Kind, len(kinds))
+	for i, kind := range kinds {
+		if planned[i], err = kind.plan(input); err != nil {
+			return nil, err
+		}
+	}
+	return rules.New(name, settings, inputPlan, planned)
+}
+
+// Name returns the name that the game was given.
+func (g *Game[I]) Name() string { return g.rules.Name }

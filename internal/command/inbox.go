@@ -1,0 +1,144 @@
+package command
+
+import (
+	"time"
+
+	"github.com/foretick/foretick/internal/bits"
+)
+
+const (
+	// freeWait is a wait too short to be of use to a lag switch. It costs no
+	// allowance, so that a bad spell does not leave ordinary jitter unforgiven.
+	freeWait = 70 * time.Millisecond
+	// maxAllowance is the waiting beyond that which a client can save up. It
+	// earns one step of it in every refillSteps.
+	maxAllowance = time.Second
+	refillSteps  = 20
+)
+
+// Counts says what became of a client's commands.
+type Counts struct {
+	Received int64 // the newest Seq
+	Applied  int64
+	Expired  int64 // never arrived, or came after their first step had run without them
+	Late     int64 // came after their tick was due
+	Queued   int64
+}
+
+// All returns the counts in their order on the wire.
+func (c *Counts) All() [5]*int64 {
+	return [...]*int64{&c.Received, &c.Applied, &c.Expired, &c.Late, &c.Queued}
+}
+
+// An Inbox holds one client's commands on the server until their steps are due.
+type Inbox struct {
+	format    *Format
+	waiting   queue
+	current   Command // the latest that has started
+	parsed    Command
+	counts    Counts
+	end       int64 // the step after the newest command received
+	next      int64 // the first step that has not run
+	allowance int64 // in steps, times refillSteps
+
+	freeWait, maxWait, maxAllowance, horizon int64
+}
+
+// NewInbox returns an empty inbox.
+func NewInbox(format *Format) *Inbox {
+	rates := format.rates
+	in := &Inbox{
+		format: format, parsed: Command{Input: make([]int64, format.Layout.Words)},
+		maxWait: int64(MaxWait) * rates.StepRate() / int64(time.Second), freeWait: rates.Steps(freeWait),
+		maxAllowance: rates.Steps(maxAllowance) * refillSteps, horizon: rates.Steps(Horizon),
+	}
+	in.allowance = in.maxAllowance
+	return in
+}
+
+// Counts returns the counts so far.
+func (in *Inbox) Counts() Counts {
+	counts := in.counts
+	counts.Queued = int64(in.waiting.len)
+	return counts
+}
+
+// Read takes the commands of a packet that arrived at the given time, and has
+// check look over each new one. It returns how early the first of those came.
+func (in *Inbox) Read(r *bits.Reader, arrived time.Duration, check func(*Command)) (margin time.Duration, hasNew bool) {
+	rates, c := in.format.rates, &in.parsed
+	present := rates.TickAt(arrived) * rates.StepsPerTick
+	c.Seq, c.Start = in.counts.Received, present
+	for first := true; r.Bool(); first = false {
+		if in.format.read(r, c, first); r.Failed() {
+			break
+		}
+		if c.Seq <= in.counts.Received || c.Start < in.end {
+			continue
+		}
+		early := rates.Deadline(c.Start) - arrived
+		if !hasNew {
+			margin, hasNew = early, true
+		}
+		if c.Start <= present+in.horizon {
+			in.accept(c, early < 0, check)
+		}
+	}
+	return margin, hasNew
+}
+
+func (in *Inbox) accept(c *Command, late bool, check func(*Command)) {
+	// A client repeats a command for as long as it can be used, so any that it
+	// has skipped are gone.
+	in.counts.Expired += c.Seq - in.counts.Received - 1
+	in.counts.Received, in.end = c.Seq, c.End
+	if late {
+		in.counts.Late++
+	}
+	if c.Start < in.next {
+		in.counts.Expired++
+		return
+	}
+	in.waiting.push(c)
+	check(in.waiting.at(in.waiting.len - 1))
+}
+
+// Take returns the latest command that starts by the given step, or nil if the
+// step should wait for its own. due is the step that the server has reached,
+// and catchingUp says that another step has already run in its time.
+func (in *Inbox) Take(step, due int64, catchingUp bool) *Command {
+	if !catchingUp {
+		in.allowance = min(in.allowance+1, in.maxAllowance)
+	}
+	for in.waiting.len > 0 && in.waiting.at(0).Start < step {
+		in.counts.Expired++
+		in.waiting.pop()
+	}
+	switch {
+	case step < in.current.End:
+	case in.waiting.len == 0:
+		if in.waits(due-step, catchingUp) {
+			return nil
+		}
+	case in.waiting.at(0).Start == step:
+		in.current.set(in.waiting.at(0))
+		in.waiting.pop()
+		in.counts.Applied++
+	}
+	in.next = step + 1
+	return &in.current
+}
+
+func (in *Inbox) waits(behind int64, catchingUp bool) bool {
+	switch {
+	case behind >= in.maxWait:
+		return false
+	case behind < in.freeWait || in.counts.Received == 0:
+		return true
+	case in.allowance < refillSteps:
+		return false
+	case !catchingUp:
+		in.allowance -= refillSteps
+	}
+	return true
+}

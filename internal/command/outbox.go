@@ -1,0 +1,167 @@
+package command
+
+import (
+	"cmp"
+	"sort"
+	"time"
+	"unsafe"
+
+	"github.com/foretick/foretick/internal/bits"
+	"github.com/foretick/foretick/internal/view"
+)
+
+// usable is how long a command is repeated: the server's wait, and more than
+// the margin by which a packet is meant to be early.
+const usable = MaxWait + 500*time.Millisecond
+
+// An Outbox makes a client's commands, and keeps them until they are confirmed.
+type Outbox struct {
+	format  *Format
+	waiting queue
+	last    Command // the newest that has left waiting
+	presses queue   // from frames that started no step
+	frame   Command
+	made    int64 // the newest Seq
+	sent    int64
+	held    int64 // the newest Seq that the server has
+	end     int64 // the step after the newest command
+}
+
+// NewOutbox returns an empty outbox.
+func NewOutbox(format *Format) *Outbox {
+	return &Outbox{format: format, frame: Command{Input: make([]int64, format.Layout.Words)}}
+}
+
+// Made returns how many commands were made.
+func (o *Outbox) Made() int64 { return o.made }
+
+// Unconfirmed returns how many commands the server is not known to have run.
+func (o *Outbox) Unconfirmed() int { return o.waiting.len }
+
+// OldestView returns the earliest View.Time that a replay may need, or now.
+func (o *Outbox) OldestView(now int64) int64 {
+	if o.last.Seq != 0 {
+		return o.last.View.Time
+	}
+	if o.waiting.len > 0 {
+		return o.waiting.at(0).View.Time
+	}
+	return now
+}
+
+// Frame takes the input of a frame that lasted dt, and the view that the player
+// gave it to. The frame has started the steps from start up to end.
+func (o *Outbox) Frame(input unsafe.Pointer, seen view.View, start, end int64, dt time.Duration) {
+	o.format.Layout.Pack(input, o.frame.Input)
+	o.frame.View = seen
+	start = max(start, o.end, end-o.format.maxSteps)
+	if dt > MaxFrame {
+		start = max(start, end-o.format.rates.Steps(MaxFrame))
+	}
+	if start >= end || o.presses.len > 0 {
+		o.keepPresses(start < end)
+	}
+	for ; o.presses.len > 0 && start < end; start++ {
+		o.add(o.presses.at(0), start, start+1)
+		o.presses.pop()
+	}
+	if start < end {
+		o.add(&o.frame, start, end)
+	}
+}
+
+// keepPresses moves the frame's presses to the queue. A press that already waits
+// there is the same one, held down, unless this frame starts a step of its own.
+func (o *Outbox) keepPresses(startsStep bool) {
+	fresh := false
+	for _, word := range o.format.press {
+		if pressed := o.frame.Input[word]; pressed != 0 && !startsStep && o.waitsWith(word, pressed) {
+			o.frame.Input[word] = 0
+		} else if pressed != 0 {
+			fresh = true
+		}
+	}
+	switch {
+	case fresh && o.presses.len < maxPresses:
+		o.presses.push(&o.frame)
+	case fresh:
+		last := o.presses.at(o.presses.len - 1)
+		for _, word := range o.format.press {
+			last.Input[word] = cmp.Or(o.frame.Input[word], last.Input[word])
+		}
+	}
+	o.format.release(o.frame.Input)
+}
+
+func (o *Outbox) waitsWith(word int, pressed int64) bool {
+	return o.presses.len > 0 && o.presses.at(o.presses.len - 1).Input[word] == pressed
+}
+
+func (o *Outbox) add(c *Command, start, end int64) {
+	o.made++
+	c.Seq, c.Start, c.End, o.end = o.made, start, end, end
+	c.View.Self = min(max(c.View.Self, (start-maxSelfLag)*view.StepUnit), start*view.StepUnit)
+	o.waiting.push(c)
+	o.Confirm(end - o.format.rates.Steps(Horizon))
+}
+
+// Confirm drops the commands that end by the given step.
+func (o *Outbox) Confirm(step int64) {
+	for o.waiting.len > 0 && o.waiting.at(0).End <= step {
+		o.last.set(o.waiting.at(0))
+		o.waiting.pop()
+	}
+}
+
+// Held takes the low bits of the newest Seq that the server has received.
+func (o *Outbox) Held(low uint16) { o.held = o.sent - int64(uint16(o.sent)-low) }
+
+// Latest returns the last command that starts at or before a step.
+func (o *Outbox) Latest(step int64) *Command {
+	if i := o.search(func(c *Command) bool { return c.Start > step }); i > 0 {
+		return o.waiting.at(i - 1)
+	}
+	return &o.last
+}
+
+func (o *Outbox) search(reached func(*Command) bool) int {
+	return sort.Search(o.waiting.len, func(i int) bool { return reached(o.waiting.at(i)) })
+}
+
+// Write writes the commands that the server lacks and can still use, within the
+// given total of bits. It returns the first step that was never sent before.
+func (o *Outbox) Write(w *bits.Writer, limit int) (firstNew int64, hasNew bool) {
+	oldest := o.end - o.format.rates.Steps(usable)
+	first := o.search(func(c *Command) bool { return c.Seq > o.held && c.Start >= oldest })
+	unsent := max(first, o.search(func(c *Command) bool { return c.Seq > o.sent }))
+	mark := w.Len()
+	end := o.writeFrom(w, first, limit)
+	// Where not all fit, the new commands matter more than the repeats.
+	for end < o.waiting.len && first < unsent {
+		w.Truncate(mark)
+		first = (first + unsent + 1) / 2
+		end = o.writeFrom(w, first, limit)
+	}
+	w.Bool(false)
+	if end <= unsent {
+		return 0, false
+	}
+	o.sent = o.waiting.at(end - 1).Seq
+	return o.waiting.at(unsent).Start, true
+}
+
+// writeFrom returns the index of the first command that did not fit.
+func (o *Outbox) writeFrom(w *bits.Writer, first, limit int) int {
+	var previous *Command
+	for i := first; i < o.waiting.len; i++ {
+		mark := w.Len()
+		w.Bool(true)
+		o.format.write(w, o.waiting.at(i), previous)
+		if w.Len() >= limit {
+			w.Truncate(mark)
+			return i
+		}
+		previous = o.waiting.at(i)
+	}
+	return o.waiting.len
+}

@@ -1,0 +1,142 @@
+package link
+
+import (
+	"encoding/binary"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/foretick/foretick/internal/bits"
+	"github.com/foretick/foretick/internal/rules"
+	"github.com/foretick/foretick/internal/snapshot"
+)
+
+const (
+	// MaxBacklog is the most bytes that a Sender holds unacknowledged.
+	MaxBacklog = 256 << 10
+	// maxRecord leaves room beside a message for what names its kind.
+	maxRecord = rules.MaxMessage + 64
+	// eagerBytes is a backlog small enough to repeat in every packet, so that a
+	// loss delays it by one packet, not by a round trip.
+	eagerBytes = 300
+	offsetBits = 24
+	// SegmentOverhead bounds what Sender.Write adds to its data, in bytes.
+	SegmentOverhead = 8
+)
+
+// ErrBacklog says that a stream has no room for a record.
+var ErrBacklog = errors.New("too many messages are waiting to be sent; send fewer, or try again later")
+
+// A Sender is the writing end of a reliable, ordered stream of records.
+type Sender struct {
+	buffer   []byte // ends with the unacknowledged bytes
+	start    int    // of those, in buffer
+	acked    int64  // their offset in the stream
+	cursor   int    // how many of them have been sent in this pass
+	progress time.Duration
+}
+
+// Queue adds a record, unless the backlog is full.
+func (s *Sender) Queue(record *bits.Writer) error {
+	size := (record.Len() + 7) / 8
+	if s.backlog()+size > MaxBacklog {
+		return ErrBacklog
+	}
+	if s.start > s.backlog() {
+		s.buffer, s.start = s.buffer[:copy(s.buffer, s.buffer[s.start:])], 0
+	}
+	s.buffer = record.AppendTo(binary.AppendUvarint(s.buffer, uint64(size)))
+	return nil
+}
+
+func (s *Sender) backlog() int { return len(s.buffer) - s.start }
+
+// Idle reports whether all has been acknowledged.
+func (s *Sender) Idle() bool { return s.backlog() == 0 }
+
+// Write writes a segment of at most room bytes. After patience with no
+// acknowledgement it goes back to the first byte that lacks one.
+func (s *Sender) Write(w *bits.Writer, room int, now, patience time.Duration) {
+	if !w.Bool(!s.Idle()) {
+		return
+	}
+	if s.cursor == 0 || s.backlog() <= min(eagerBytes, room) || now-s.progress > patience {
+		s.cursor, s.progress = 0, now
+	}
+	data := s.buffer[s.start+s.cursor:]
+	data = data[:min(len(data), max(room, 0))]
+	w.Write(snapshot.Low(s.acked+int64(s.cursor), offsetBits), offsetBits)
+	s.cursor += len(data)
+	w.Bool(s.cursor < s.backlog())
+	w.Uint(uint64(len(data)), 4)
+	w.Bytes(data)
+}
+
+// ReadAck reads what Receiver.WriteAck wrote.
+func (s *Sender) ReadAck(r *bits.Reader, now time.Duration) {
+	if !r.Bool() {
+		return
+	}
+	n := snapshot.Expand(r.Read(offsetBits), offsetBits, s.acked) - s.acked
+	if n > 0 && n <= int64(s.backlog()) && !r.Failed() {
+		s.acked, s.start, s.cursor, s.progress = s.acked+n, s.start+int(n), max(0, s.cursor-int(n)), now
+	}
+}
+
+// A Receiver is the reading end of a stream.
+type Receiver struct {
+	buffer   []byte // ends with the unread bytes
+	start    int
+	received int64
+	owesAck  bool
+}
+
+// Read reads what Sender.Write wrote, and reports whether the receiver now has
+// all that had been queued by then. While its records go unread it takes no
+// more, which slows the sender down.
+func (rc *Receiver) Read(r *bits.Reader) (caughtUp bool) {
+	if !r.Bool() {
+		return true
+	}
+	offset := snapshot.Expand(r.Read(offsetBits), offsetBits, rc.received)
+	more, size := r.Bool(), int64(r.Count(4, r.Left()/8))
+	rc.owesAck = true
+	fresh := offset + size - rc.received
+	if r.Failed() || int64(r.Left()) < 8*size || fresh < 0 || fresh > size || len(rc.buffer)-rc.start > maxRecord+binary.MaxVarintLen32 {
+		r.Skip(8 * uint(size))
+		return fresh < 0 && !more
+	}
+	r.Skip(8 * uint(size-fresh))
+	if rc.start > len(rc.buffer)-rc.start {
+		rc.buffer, rc.start = rc.buffer[:copy(rc.buffer, rc.buffer[rc.start:])], 0
+	}
+	rc.buffer = slices.Grow(rc.buffer, int(fresh))[:len(rc.buffer)+int(fresh)]
+	r.Bytes(rc.buffer[len(rc.buffer)-int(fresh):])
+	rc.received += fresh
+	return !more
+}
+
+// OwesAck reports whether a segment has come since the last WriteAck.
+func (rc *Receiver) OwesAck() bool { return rc.owesAck }
+
+// WriteAck acknowledges what has come.
+func (rc *Receiver) WriteAck(w *bits.Writer) {
+	if w.Bool(rc.owesAck) {
+		w.Write(snapshot.Low(rc.received, offsetBits), offsetBits)
+	}
+	rc.owesAck = false
+}
+
+// Next returns the next whole record, valid until the next Read, or nil.
+func (rc *Receiver) Next() ([]byte, error) {
+	unread := rc.buffer[rc.start:]
+	size, n := binary.Uvarint(unread)
+	if n < 0 || n > binary.MaxVarintLen32 || size > maxRecord {
+		return nil, errors.New("a message is over the size limit")
+	}
+	if n == 0 || len(unread) < n+int(size) {
+		return nil, nil
+	}
+	rc.start += n + int(size)
+	return unread[n : n+int(size)], nil
+}

@@ -1,0 +1,33 @@
+package replicate
+
+import (
+	"iter"
+	"math/bits"
+)
+
+// A bitset is a set of small numbers.
+type bitset []uint64
+
+func (b bitset) has(i int32) bool { return int(i>>6) < len(b) && b[i>>6]>>(i&63)&1 != 0 }
+
+func (b *bitset) add(i int32) {
+	for int(i>>6) >= len(*b) {
+		*b = append(*b, 0)
+	}
+	(*b)[i>>6] |= 1 << (i & 63)
+}
+
+func (b bitset) remove(i int32) { b[i>>6] &^= 1 << (i & 63) }
+
+// all yields the members in order. The loop may remove the one that it is given.
+func (b bitset) all() iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		for high, word := range b {
+			for ; word != 0; word &= word - 1 {
+				if !yield(int32(high<<6 | bits.TrailingZeros64(word))) {
+					return
+				}
+			}
+		}
+	}
+}

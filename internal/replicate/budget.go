@@ -1,0 +1,95 @@
+package replicate
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/foretick/foretick/internal/snapshot"
+)
+
+const (
+	// farShare is the priority at the edge of interest, as a share of that nearby.
+	farShare = 0.25
+	// overdue is when news goes ahead of all that is younger, whatever its priority.
+	overdue = 1500 * time.Millisecond
+	// maxExtra is the most extra delay that an entity is drawn with.
+	maxExtra = 1250 * time.Millisecond
+	// extraMargin covers the unevenness of the turns that entities take.
+	extraMargin = 1.25
+)
+
+// A pacer holds how far a client's budget falls short.
+type pacer struct {
+	cutoff     float64 // the score that news needs to be sent, smoothed; 0 while all fits
+	pacedUntil int64   // some entity may be drawn with an extra delay until this snapshot
+}
+
+type choice struct {
+	score float64
+	index int32
+}
+
+// choose returns the ghosts to send within the given bits, and whether that
+// leaves any news out. A ghost's score grows for as long as it waits.
+func (w *writer) choose(room int) (chosen bitset, limited bool) {
+	t := &w.others
+	if pending := t.pending(); pending == 0 || pending <= room {
+		w.cutoff /= 2
+		return t.active, false
+	}
+	w.choices = w.choices[:0]
+	late := w.hub.game.Snapshots(overdue)
+	for index := range t.active.all() {
+		g := &t.ghosts[index]
+		// News of a resting entity is as old as its waking.
+		waited := w.now - max(g.sent, g.woke-1, g.heard-1)
+		score := w.weight(g) * float64(waited)
+		if g.stage == leaving || waited > late {
+			score = float64(waited) * math.MaxFloat32
+		}
+		w.choices = append(w.choices, choice{score, index})
+	}
+	slices.SortFunc(w.choices, func(a, b choice) int { return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.index, b.index)) })
+	clear(w.chosen)
+	for _, c := range w.choices {
+		g := &t.ghosts[c.index]
+		if room <= 0 {
+			w.cutoff += (min(c.score, w.weight(g)*float64(late)) - w.cutoff) / 4
+			return w.chosen, true
+		}
+		// The last may overdraw the budget, or a large entity would never go.
+		room -= int(g.bits)
+		w.chosen.add(c.index)
+	}
+	return w.chosen, false
+}
+
+func (v *Viewer) weight(g *ghost) float64 {
+	weight := float64(g.source.record.entity.Kind.Priority)
+	if g.ranged {
+		if away := math.Sqrt(v.squareTo(g.source.x, g.source.y)) / v.reach(); away >= 0 {
+			weight *= 1 - (1-farShare)*min(away, 1)
+		}
+	}
+	return weight
+}
+
+// paces reports whether this snapshot gives extra delays.
+func (v *Viewer) paces(limited bool) bool { return limited || v.hub.now <= v.pacedUntil }
+
+// pace sets the extra delay of a ghost that is being sent: enough for its next
+// state to arrive before this one is drawn. It falls slowly, so that the entity
+// does not visibly hurry.
+func (w *writer) pace(g *ghost) uint16 {
+	most := w.hub.game.Snapshots(maxExtra)
+	wanted := int64(0)
+	if turn := w.cutoff / w.weight(g); turn > 1/extraMargin {
+		wanted = min(int64(turn*extraMargin*snapshot.ExtraUnit), most*snapshot.ExtraUnit)
+	}
+	if g.extra = uint16(max(wanted, int64(g.extra)-(w.now-g.sent))); g.extra > 0 {
+		w.pacedUntil = w.now + most
+	}
+	return g.extra
+}

@@ -1,0 +1,233 @@
+// Package replicate decides who is sent what. On the server, a Hub stores each
+// entity's history once and a Viewer follows what one client has of it. On the
+// client, a Mirror decodes what its Viewer wrote.
+package replicate
+
+import (
+	"slices"
+
+	"github.com/foretick/foretick/internal/rules"
+	"github.com/foretick/foretick/internal/schema"
+	"github.com/foretick/foretick/internal/snapshot"
+	"github.com/foretick/foretick/internal/view"
+	"github.com/foretick/foretick/internal/world"
+)
+
+// A record is the history of one entity. It outlives the entity while a view
+// can reach back to it.
+type record struct {
+	entity  *world.Entity
+	owner   uint32
+	former  uint32 // its owner until this snapshot, if that changed
+	public  source
+	private [schema.Levels]*source // by level, once some client is sent it
+	site    site
+	hull    hull
+}
+
+// A source is the history of one entity at one level.
+type source struct {
+	changed  int64 // the snapshot of the newest row
+	teleport int64
+	coded    int64 // the snapshot that first belongs to
+	first    int32 // its first entry in the hub's cache
+	layout   int32 // a LayoutID
+	x, y     float64
+	track    snapshot.Track
+	record   *record
+	watchers []watcher
+	dozing   bool // some watcher has all of it, and must be woken by a change
+}
+
+// A watcher is a ghost of a source.
+type watcher struct {
+	table *table
+	index int32
+}
+
+// A Hub holds the history of a world.
+type Hub struct {
+	game     *rules.Game
+	world    *world.World
+	now      int64     // the newest snapshot
+	records  []*record // by the entity's slot
+	dead     []*record // oldest first
+	fresh    []*record // that changed hands, or are new and relevant everywhere
+	viewers  map[uint32]*Viewer
+	interest interest
+	coders   coders
+	indexes  []index // by kind
+	writer   writer
+	words    []int64
+	touched  func(*world.Entity)
+	changed  func(*world.Entity)
+}
+
+// NewHub returns a hub with no history.
+func NewHub(game *rules.Game, w *world.World) *Hub {
+	h := &Hub{game: game, world: w, viewers: map[uint32]*Viewer{}, indexes: make([]index, len(game.Kinds))}
+	h.coders.init(game)
+	h.interest.records = &h.records
+	h.touched, h.changed = h.touch, func(e *world.Entity) { h.capture(h.records[e.Slot], false) }
+	return h
+}
+
+// Now returns the number of the newest snapshot.
+func (h *Hub) Now() int64 { return h.now }
+
+// Capture records the world as the given snapshot.
+func (h *Hub) Capture(n int64) {
+	h.now = n
+	for _, r := range h.fresh {
+		r.former = 0
+	}
+	clear(h.fresh)
+	h.fresh = h.fresh[:0]
+	h.coders.nextSnapshot()
+	h.world.Sweep(h.game, h.touched, h.changed)
+	h.interest.settle(n)
+	expired := 0
+	for expired < len(h.dead) && h.dead[expired].entity.Died/h.game.TicksPerSnapshot < n-h.reach() {
+		expired++
+	}
+	h.dead = slices.Delete(h.dead, 0, expired)
+}
+
+// reach returns how many snapshots back the time of a view can lie.
+func (h *Hub) reach() int64 { return h.game.Snapshots(h.game.MaxRewind) + 2 }
+
+func (h *Hub) tick() int64 { return h.now * h.game.TicksPerSnapshot }
+
+func (h *Hub) touch(e *world.Entity) {
+	for int(e.Slot) >= len(h.records) {
+		h.records = append(h.records, nil)
+	}
+	r := h.records[e.Slot]
+	switch {
+	case r == nil && e.Died == 0:
+		h.add(e)
+	case r == nil:
+	case e.Died != 0:
+		h.remove(r)
+	default:
+		h.capture(r, e.Teleported)
+		if r.owner != e.Owner {
+			h.transfer(r)
+		}
+	}
+}
+
+func (h *Hub) add(e *world.Entity) {
+	r := &record{entity: e}
+	h.records[e.Slot] = r
+	h.start(&r.public, r, schema.Public)
+	h.interest.add(r, h.now)
+	h.transfer(r)
+}
+
+func (h *Hub) remove(r *record) {
+	for _, s := range r.sources {
+		for len(s.watchers) > 0 {
+			last := s.watchers[len(s.watchers)-1]
+			last.table.leave(last.index, r.entity.Died)
+		}
+	}
+	h.interest.remove(r)
+	h.records[r.entity.Slot], h.dead = nil, append(h.dead, r)
+}
+
+// transfer tells the old owner and the new one, who are sent other levels now.
+func (h *Hub) transfer(r *record) {
+	r.former, r.owner = r.owner, r.entity.Owner
+	if v := h.viewers[r.former]; v != nil {
+		v.drop(r)
+		v.sweptFor = -1
+	}
+	if v := h.viewers[r.owner]; v != nil {
+		v.drop(r)
+		v.enterOwned(r)
+	}
+	if r.former != 0 || !r.site.placed {
+		h.fresh = append(h.fresh, r)
+	}
+}
+
+// sources yields each level that some client has been sent.
+func (r *record) sources(yield func(int, *source) bool) {
+	yield(0, &r.public)
+	for level, s := range &r.private {
+		if s != nil {
+			yield(level, s)
+		}
+	}
+}
+
+// source returns a level of a live entity.
+func (h *Hub) source(r *record, level schema.Level) *source {
+	level = schema.Level(r.entity.Kind.LayoutID(level) % int(schema.Levels))
+	if level == schema.Public {
+		return &r.public
+	}
+	if r.private[level] == nil {
+		r.private[level] = new(source)
+		h.start(r.private[level], r, level)
+	}
+	return r.private[level]
+}
+
+func (h *Hub) start(s *source, r *record, level schema.Level) {
+	s.record, s.layout = r, int32(r.entity.Kind.LayoutID(level))
+	s.track.Reset(r.entity.Kind.Layouts[level].Words)
+	h.captureSource(s, false)
+}
+
+func (h *Hub) capture(r *record, teleported bool) {
+	for _, s := range r.sources {
+		h.captureSource(s, teleported)
+	}
+	h.interest.move(r, h.now)
+}
+
+func (h *Hub) captureSource(s *source, teleported bool) {
+	if s.changed == h.now {
+		return
+	}
+	layout := h.game.Layout(int(s.layout))
+	h.words = slices.Grow(h.words[:0], layout.Words)[:layout.Words]
+	layout.Pack(s.record.entity.State, h.words)
+	still := h.now - 1
+	if s.track.Len() > 0 {
+		newest := s.track.Back(0)
+		if !teleported && slices.Equal(newest.Words(), h.words) {
+			return
+		}
+		if s.changed == still {
+			still = newest.Still()
+		}
+	}
+	if teleported {
+		s.teleport = h.now
+	}
+	row := s.track.Push(h.now-h.game.History, h.game.History)
+	row.Set(snapshot.NewStamp(h.now, 0), 0, still, s.teleport)
+	copy(row.Words(), h.words)
+	at := layout.Position(h.words)
+	s.changed, s.x, s.y = h.now, at[layout.Plan.Ground[0]], at[layout.Plan.Ground[1]]
+	if s.dozing {
+		s.dozing = false
+		for _, w := range s.watchers {
+			w.table.wake(w.index, h.now)
+		}
+	}
+}
+
+// sample returns the state at a snapshot, or else the oldest that is known.
+func (s *source) sample(n int64) view.Sample {
+	row := s.track.At(n)
+	if row == nil {
+		row = s.track.Back(s.track.Len() - 1)
+	}
+	sample := view.SampleOf(row)
+	sample.Snapshot = n
+	return sample
+}

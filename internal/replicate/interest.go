@@ -1,0 +1,176 @@
+package replicate
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/foretick/foretick/internal/schema"
+	"github.com/foretick/foretick/internal/world"
+)
+
+// sweepShare is the share of the hysteresis that a client moves between two
+// looks at what rests around it.
+const sweepShare = 0.25
+
+// A focus is where a client looks from.
+type focus struct {
+	x, y           float64 // NaN until it has looked from anywhere
+	radius         float64 // 0: the hub's
+	sweptX, sweptY float64
+	sweptFor       int64 // the version of the rule, or -1 to sweep again
+}
+
+// SetRadius gives the client a radius of its own, or the hub's for 0.
+func (v *Viewer) SetRadius(radius float64) { v.radius, v.sweptFor = radius, -1 }
+
+// LookFrom moves the centre of the client's interest.
+func (v *Viewer) LookFrom(x, y float64) { v.x, v.y = x, y }
+
+// LookFromEntity moves the centre to where the newest snapshot has an entity.
+func (v *Viewer) LookFromEntity(e *world.Entity) {
+	r := v.hub.records[e.Slot]
+	v.LookFrom(r.public.x, r.public.y)
+}
+
+// Update brings what the client may know up to the newest snapshot.
+func (v *Viewer) Update() {
+	rule := &v.hub.interest
+	v.own.recycle(v.hub.now)
+	v.others.recycle(v.hub.now)
+	everything := v.sweptFor != rule.version || rule.Filter != nil
+	moved := rule.Radius > 0 && !(math.Hypot(v.x-v.sweptX, v.y-v.sweptY) <= sweepShare*rule.Hysteresis)
+	if everything || moved {
+		v.sweptX, v.sweptY, v.sweptFor = v.x, v.y, rule.version
+		v.review(v.others.live)
+	} else if rule.Radius > 0 {
+		v.review(v.others.active)
+	}
+	fresh := v.hub.fresh
+	if everything {
+		fresh = rule.everywhere
+	}
+	for _, r := range fresh {
+		if !r.site.placed && !v.known.has(r.entity.Slot) {
+			v.consider(r)
+		}
+	}
+	if rule.Radius > 0 && !math.IsNaN(v.x+v.y) {
+		v.search(everything || moved)
+	}
+}
+
+func (v *Viewer) reach() float64 { return cmp.Or(v.radius, v.hub.interest.Radius) }
+
+func (v *Viewer) squareTo(x, y float64) float64 {
+	return float64((x-v.x)*(x-v.x)) + float64((y-v.y)*(y-v.y))
+}
+
+// review has the given ghosts leave, or change level, where the rule says so.
+func (v *Viewer) review(ghosts bitset) {
+	rule := &v.hub.interest
+	limit := v.reach() + rule.Hysteresis
+	for index := range ghosts.all() {
+		g := &v.others.ghosts[index]
+		near := !g.ranged || v.squareTo(g.source.x, g.source.y) <= limit*limit
+		if near && rule.Filter == nil && g.ruledBy == rule.version || g.stage == leaving {
+			continue
+		}
+		r := g.source.record
+		if g.ranged, g.ruledBy = r.site.placed && r.owner != v.peer, rule.version; r.owner == v.peer {
+			continue
+		}
+		level, visible := v.filter(r)
+		visible = visible && (!g.ranged || v.squareTo(g.source.x, g.source.y) <= limit*limit)
+		if !visible || v.hub.source(r, level) != g.source {
+			v.others.leave(index, v.hub.tick())
+			if visible {
+				v.enter(&v.others, r, level)
+			}
+		}
+	}
+}
+
+// search considers what lies within the radius and is not known.
+func (v *Viewer) search(sleepers bool) {
+	grid, radius := &v.hub.interest, v.reach()
+	left, top := grid.column(v.x-radius), grid.column(v.y-radius)
+	right, bottom := min(grid.column(v.x+radius), left+grid.side-1), min(grid.column(v.y+radius), top+grid.side-1)
+	for row := top; row <= bottom; row++ {
+		for column := left; column <= right; column++ {
+			c := &grid.cells[grid.wrap(column, row)]
+			v.searchSpots(c.awake, radius*radius)
+			if sleepers {
+				v.searchSpots(c.asleep, radius*radius)
+			}
+		}
+	}
+}
+
+func (v *Viewer) searchSpots(spots []spot, square float64) {
+	for i := range spots {
+		// One branch that is rarely taken costs less than two that are random.
+		s := &spots[i]
+		if flag(v.squareTo(s.x, s.y) <= square) > flag(v.known.has(s.slot)) {
+			v.consider(v.hub.records[s.slot])
+		}
+	}
+}
+
+func flag(b bool) uint32 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func (v *Viewer) consider(r *record) {
+	if level, visible := v.filter(r); visible {
+		v.enter(&v.others, r, level)
+	}
+}
+
+func (v *Viewer) filter(r *record) (level schema.Level, visible bool) {
+	if v.hub.interest.Filter == nil {
+		return schema.Public, true
+	}
+	switch v.hub.interest.Filter(v.peer, r.entity.ID) {
+	case Visible:
+		return schema.Public, true
+	case Revealed:
+		return schema.Revealed, true
+	}
+	return schema.Public, false
+}
+
+func (v *Viewer) enterOwned(r *record) {
+	if r.entity.Kind.Use == schema.Predicted {
+		v.enter(&v.own, r, schema.Exact)
+	} else {
+		v.enter(&v.others, r, schema.Owner)
+	}
+}
+
+func (v *Viewer) enter(t *table, r *record, level schema.Level) {
+	game, since := v.hub.game, v.hub.tick()
+	if r.former == v.peer {
+		// The client stops predicting it at once, so it must be in the past too.
+		since -= game.History * game.TicksPerSnapshot
+	} else if r.entity.Born > since-game.TicksPerSnapshot {
+		since = r.entity.Born
+	}
+	if g := t.enter(v.hub.source(r, level), level, since); g != nil {
+		g.ranged, g.ruledBy = r.site.placed && r.owner != v.peer, v.hub.interest.version
+	}
+}
+
+// drop has a record leave, if the client knows it.
+func (v *Viewer) drop(r *record) {
+	for _, t := range [...]*table{&v.own, &v.others} {
+		if index := t.roster.Newest(r.entity.ID); index >= 0 && t.live.has(index) {
+			t.leave(index, v.hub.tick())
+		}
+	}
+}
+
+// Knows reports whether the client is being sent an entity.
+func (v *Viewer) Knows(e *world.Entity) bool { return v.known.has(e.Slot) }

@@ -1,0 +1,127 @@
+package replicate
+
+import (
+	"github.com/foretick/foretick/internal/rules"
+	"github.com/foretick/foretick/internal/snapshot"
+	"github.com/foretick/foretick/internal/view"
+)
+
+// This file makes a Viewer the view.Source of its client's picture on the server.
+
+// Roster implements view.Source.
+func (v *Viewer) Roster() *view.Roster { return &v.others.roster }
+
+// Bracket implements view.Source.
+func (v *Viewer) Bracket(index int32, at *view.View) (before, after view.Sample) {
+	g, rates := &v.others.ghosts[index], v.hub.game.Rates
+	if at.Ideal {
+		n := at.Time / view.SnapshotTime(rates, 1)
+		return g.source.sample(n), g.source.sample(n + 1)
+	}
+	first, forgotten := v.others.roster.Lives[index].Entered.Snapshot(), v.hub.now-v.hub.game.History
+	for n := min(at.Snapshot, g.sent); n >= first && n > forgotten; n-- {
+		e, stamp := v.others.find(n, index)
+		if !at.Has(stamp) || v.AckedParts(n)&stamp.Part() == 0 || e&toldLeave != 0 {
+			continue
+		}
+		sample := g.source.sample(n)
+		if sample.Extra = e.extra(); e&toldStill == 0 {
+			sample.Still = 0
+		}
+		if view.Shown(rates, n, sample.Extra) <= at.Time {
+			return sample, after
+		}
+		after = sample
+	}
+	if first <= forgotten {
+		// It was at rest then, unless the client has gone seconds without news of it.
+		before = g.source.sample(min(g.heard, forgotten))
+	}
+	return before, after
+}
+
+// Candidates implements view.Source.
+func (v *Viewer) Candidates(dst []int32, kind *rules.Kind, reach view.Reach, at *view.View) []int32 {
+	if !at.Ideal && !v.isRecent(at) {
+		for index := range v.others.roster.Lives {
+			if v.others.roster.Lives[index].Kind == kind {
+				dst = append(dst, int32(index))
+			}
+		}
+		return dst
+	}
+	x, start := v.hub.index(kind), len(dst)
+	dst = x.tree.Search(dst, &reach)
+	found := dst[:start]
+	for _, item := range dst[start:] {
+		if index := v.others.roster.Current(x.ids[item], at); index >= 0 {
+			found = append(found, index)
+		}
+	}
+	return found
+}
+
+// isRecent reports whether all that a view shows is within the hub's reach: the
+// client had a whole snapshot from since then, and nothing is drawn further back.
+func (v *Viewer) isRecent(at *view.View) bool {
+	oldest := v.hub.now - v.hub.reach()
+	for n := at.Time / view.SnapshotTime(v.hub.game.Rates, 1); n >= oldest && n > v.pacedUntil; n-- {
+		if r := v.receipt(n); r != nil && !r.limited && r.parts == snapshot.AllParts && (n < at.Snapshot || at.Parts == r.parts) {
+			return true
+		}
+	}
+	return false
+}
+
+// An index finds the entities of one kind by where they have lately been.
+type index struct {
+	built int64
+	tree  view.Tree
+	ids   []uint64 // by item
+}
+
+// hullRenewal is how many snapshots a hull is only widened before it is made anew.
+const hullRenewal = 8
+
+// A hull encloses the recent positions of an entity.
+type hull struct {
+	view.Box
+	made, widened int64
+}
+
+// index is built by the first query after a snapshot, so a game that makes none
+// pays nothing.
+func (h *Hub) index(kind *rules.Kind) *index {
+	x := &h.indexes[kind.Index]
+	if x.built == h.now {
+		return x
+	}
+	x.built, x.ids = h.now, x.ids[:0]
+	x.tree.Reset()
+	for _, records := range [...][]*record{h.records, h.dead} {
+		for _, r := range records {
+			if r != nil && r.entity.Kind == kind {
+				h.enclose(r)
+				x.tree.Add(int32(len(x.ids)), r.hull.Box)
+				x.ids = append(x.ids, r.entity.ID)
+			}
+		}
+	}
+	x.tree.Build()
+	return x
+}
+
+func (h *Hub) enclose(r *record) {
+	if r.hull.made == 0 || h.now-r.hull.made >= hullRenewal {
+		r.hull = hull{Box: view.EmptyBox(), made: h.now, widened: h.now - h.reach()}
+	}
+	layout, track := h.game.Layout(int(r.public.layout)), &r.public.track
+	for i := range track.Len() {
+		row := track.Back(i)
+		layout.Enclose(row.Words(), &r.hull.Lo, &r.hull.Hi)
+		if row.Snapshot() <= r.hull.widened {
+			break
+		}
+	}
+	r.hull.widened = h.now
+}

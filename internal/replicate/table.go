@@ -1,0 +1,219 @@
+package replicate
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/foretick/foretick/internal/delta"
+	"github.com/foretick/foretick/internal/schema"
+	"github.com/foretick/foretick/internal/snapshot"
+	"github.com/foretick/foretick/internal/view"
+)
+
+// minRetirement is the least that an index rests after its entity has left: the
+// client still draws it for a while.
+const minRetirement = time.Second
+
+type stage uint8
+
+const (
+	entering stage = iota // until the client acknowledges any state of it
+	entered
+	leaving
+)
+
+// A ghost is what one client has of one entity. Its times are snapshots.
+type ghost struct {
+	source  *source
+	bases   [delta.MaxBases]int64 // the last that carried it and were settled, newest first
+	heard   int64                 // the client has the source up to here, unless entering
+	sent    int64                 // the last that carried it, or 0
+	woke    int64                 // when it last changed after the client had it all
+	ruledBy int64                 // the version of the interest rule
+	extra   uint16                // its delay, in snapshot.ExtraUnits
+	bits    uint16                // that it took when last sent
+	stage   stage
+	ranged  bool // it leaves when out of range
+}
+
+// An entry says that a snapshot carried a ghost: its index, then its extra
+// delay, then two flags.
+type entry uint32
+
+const (
+	toldStill entry = 1 << iota
+	toldLeave
+	extraShift = iota
+	indexShift = extraShift + snapshot.ExtraBits
+)
+
+func (e entry) index() int32 { return int32(e >> indexShift) }
+func (e entry) extra() int64 { return int64(e >> extraShift & (1<<snapshot.ExtraBits - 1)) }
+
+// A manifest lists what one snapshot carried, by index.
+type manifest struct {
+	entries []entry
+	ends    []int32 // of each part, in entries
+}
+
+// A table holds one client's ghosts, by the index that names them on the wire.
+type table struct {
+	viewer    *Viewer
+	roster    view.Roster
+	ghosts    []ghost
+	live      bitset // not leaving
+	active    bitset // with news that is not acknowledged
+	free      bitset
+	retired   []retiree  // oldest first
+	manifests []manifest // a ring, by snapshot
+}
+
+type retiree struct {
+	index int32
+	until int64
+}
+
+// enter returns nil if the table is full.
+func (t *table) enter(s *source, level schema.Level, since int64) *ghost {
+	index := int32(len(t.ghosts))
+	for index = range t.free.all() {
+		t.free.remove(index)
+		break
+	}
+	if index == snapshot.MaxIndexes {
+		return nil
+	}
+	if int(index) == len(t.ghosts) {
+		t.ghosts = append(t.ghosts, ghost{})
+	}
+	e, hub := s.record.entity, t.viewer.hub
+	t.ghosts[index] = ghost{source: s, heard: hub.now, bits: hub.coders.all[s.layout].enterBits}
+	t.roster.Begin(index, view.Life{ID: e.ID, Kind: e.Kind, Level: level, Since: since})
+	t.live.add(index)
+	t.active.add(index)
+	t.viewer.known.add(e.Slot)
+	s.watchers = append(s.watchers, watcher{t, index})
+	return &t.ghosts[index]
+}
+
+func (t *table) leave(index int32, tick int64) {
+	g := &t.ghosts[index]
+	watchers := g.source.watchers
+	last := len(watchers) - 1
+	if me := (watcher{t, index}); watchers[last] != me {
+		watchers[slices.Index(watchers, me)] = watchers[last]
+	}
+	watchers[last], g.source.watchers = watcher{}, watchers[:last]
+	t.viewer.known.remove(g.source.record.entity.Slot)
+	t.live.remove(index)
+	t.active.add(index)
+	g.stage, t.roster.Lives[index].Until = leaving, tick
+	if g.sent == 0 {
+		t.retire(index)
+	}
+}
+
+func (t *table) wake(index int32, now int64) {
+	if !t.active.has(index) {
+		t.active.add(index)
+		t.ghosts[index].woke = now
+	}
+}
+
+// retire stops telling of a ghost that has left.
+func (t *table) retire(index int32) {
+	hub := t.viewer.hub
+	t.active.remove(index)
+	t.retired = append(t.retired, retiree{index, hub.now + max(hub.reach(), hub.game.Snapshots(minRetirement))})
+}
+
+// recycle frees the indexes that no view can reach back to.
+func (t *table) recycle(now int64) {
+	n := 0
+	for ; n < len(t.retired) && t.retired[n].until < now; n++ {
+		index := t.retired[n].index
+		t.ghosts[index] = ghost{}
+		t.roster.Drop(index)
+		t.free.add(index)
+	}
+	t.retired = slices.Delete(t.retired, 0, n)
+}
+
+// pending drops the ghosts that have no news, and guesses the bits of the rest.
+func (t *table) pending() (bits int) {
+	for index := range t.active.all() {
+		if g := &t.ghosts[index]; g.stage == entered && g.heard >= g.source.changed {
+			t.active.remove(index)
+			g.source.dozing = true
+		} else {
+			bits += int(g.bits)
+		}
+	}
+	return bits
+}
+
+func (t *table) manifest(n int64) *manifest { return &t.manifests[n%int64(len(t.manifests))] }
+
+// acknowledge takes the parts of a snapshot that the client has decoded. Only
+// once they are final does the client know that the server knows them, so only
+// then do they become baselines.
+func (t *table) acknowledge(n int64, parts uint32, final bool) {
+	m, start := t.manifest(n), int32(0)
+	for part, end := range m.ends {
+		stamp := snapshot.NewStamp(n, part)
+		for i := start; i < end && parts&stamp.Part() != 0; i++ {
+			e := m.entries[i]
+			g := &t.ghosts[e.index()]
+			if g.stage != entered && !t.acknowledgeChange(e, stamp, final) {
+				continue
+			}
+			if final {
+				for j := delta.MaxBases - 1; j > 0; j-- {
+					g.bases[j] = g.bases[j-1]
+				}
+				g.bases[0], g.heard = n, n
+			}
+		}
+		start = end
+	}
+}
+
+// acknowledgeChange takes an entry of a ghost that is entering or leaving, and
+// reports whether it carried a state of the ghost that has its index now.
+func (t *table) acknowledgeChange(e entry, stamp snapshot.Stamp, final bool) bool {
+	g, life := &t.ghosts[e.index()], &t.roster.Lives[e.index()]
+	switch {
+	case g.sent == 0 || stamp.Snapshot() < g.heard:
+		return false
+	case e&toldLeave != 0:
+		if life.Left == 0 {
+			life.Left = stamp
+			t.retire(e.index())
+		}
+		return false
+	}
+	life.Entered = cmp.Or(life.Entered, stamp)
+	if final && g.stage == entering {
+		g.stage = entered
+	}
+	return true
+}
+
+// find returns the entry of an index in a snapshot's manifest, and its datagram.
+func (t *table) find(n int64, index int32) (entry, snapshot.Stamp) {
+	m := t.manifest(n)
+	i, _ := slices.BinarySearch(m.entries, entry(index)<<indexShift)
+	if i == len(m.entries) || m.entries[i].index() != index {
+		return 0, 0
+	}
+	part, _ := slices.BinarySearch(m.ends, int32(i)+1)
+	return m.entries[i], snapshot.NewStamp(n, part)
+}
+
+// close lets go of the sources.
+func (t *table) close() {
+	for index := range t.live.all() {
+		t.leave(index, 1)
+	}
+}

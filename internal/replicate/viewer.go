@@ -1,0 +1,132 @@
+package replicate
+
+import (
+	"math"
+	"time"
+
+	"github.com/foretick/foretick/internal/link"
+	"github.com/foretick/foretick/internal/snapshot"
+)
+
+// maxUnsettled is how long acknowledgements may stay away before states are
+// sent in full. The client keeps its baselines for longer than this.
+const maxUnsettled = 2 * time.Second
+
+// A receipt is what the server knows of one snapshot that it sent.
+type receipt struct {
+	number  int64
+	sentAt  time.Duration
+	total   int64  // bytes sent up to and including it
+	parts   uint32 // acknowledged
+	limited bool   // it left news out
+}
+
+// A Viewer follows what one client knows of the world.
+type Viewer struct {
+	Flow   link.Flow
+	Budget int // bytes a second; 0 or less: no limit, and no backing off
+	// Updates counts the states sent that were news: not repeats awaiting acknowledgement.
+	Updates int64
+
+	hub         *Hub
+	peer        uint32
+	own, others table  // the entities that it predicts, and those that it draws
+	known       bitset // the slots of those
+	focus
+	pacer
+
+	codes    []clientCode // by LayoutID
+	receipts []receipt    // a ring, by snapshot
+	total    int64
+	acked    int64 // the newest snapshot that the client has any of
+	settled  int64 // both sides know what arrived up to here
+	// Where receipts never came, the two sides may disagree on baselines, so both
+	// drop all up to forget. The client is told until it has acknowledged a
+	// snapshot from tellFrom on.
+	forget, tellFrom int64
+}
+
+// NewViewer returns the viewer of a peer, which is sent the snapshots from first on.
+func (h *Hub) NewViewer(peer uint32, first int64) *Viewer {
+	v := &Viewer{hub: h, peer: peer, acked: first - 1, settled: first - 1}
+	v.own.viewer, v.others.viewer = v, v
+	v.focus = focus{x: math.NaN(), y: math.NaN(), sweptFor: -1}
+	v.codes, v.receipts = make([]clientCode, len(h.game.Codes)), make([]receipt, h.game.History)
+	v.own.manifests, v.others.manifests = make([]manifest, h.game.History), make([]manifest, h.game.History)
+	h.viewers[peer] = v
+	return v
+}
+
+// Close removes the viewer from its hub.
+func (v *Viewer) Close() {
+	v.own.close()
+	v.others.close()
+	delete(v.hub.viewers, v.peer)
+}
+
+// receipt returns nil for a snapshot that was not sent, or is too old.
+func (v *Viewer) receipt(n int64) *receipt {
+	if n > max(0, v.hub.now-v.hub.game.History) {
+		if r := &v.receipts[n%v.hub.game.History]; r.number == n {
+			return r
+		}
+	}
+	return nil
+}
+
+// Acked returns the newest snapshot that the client has acknowledged.
+func (v *Viewer) Acked() int64 { return v.acked }
+
+// AckedParts returns the parts of a snapshot that the client has acknowledged.
+func (v *Viewer) AckedParts(n int64) uint32 {
+	if r := v.receipt(n); r != nil {
+		return r.parts
+	}
+	return 0
+}
+
+// Acknowledge takes the receipts of a packet that left the client the given time
+// after the newest of those snapshots came.
+func (v *Viewer) Acknowledge(ack *link.Ack, arrived, held time.Duration) {
+	if r := v.receipt(ack.Newest); r != nil && ack.Newest > v.acked && held >= 0 {
+		v.Flow.Acked(arrived, max(0, arrived-held-r.sentAt), r.total)
+	}
+	v.acked = max(v.acked, ack.Newest)
+	v.giveUp(ack.First() - 1)
+	for n := v.settled + 1; n <= ack.Newest; n++ {
+		parts := ack.Parts[n-ack.First()]
+		final := n < ack.Newest || parts == snapshot.AllParts
+		if r := v.receipt(n); r != nil {
+			r.parts = parts
+			v.own.acknowledge(n, parts, final)
+			v.others.acknowledge(n, parts, final)
+		}
+		if final {
+			v.settle(n, parts)
+		}
+	}
+}
+
+func (v *Viewer) settle(n int64, parts uint32) {
+	v.settled = n
+	if parts != 0 && n >= v.tellFrom {
+		v.tellFrom = 0
+	}
+	v.settleCode(n, parts&1 != 0)
+}
+
+// giveUp stops waiting for the receipts up to a snapshot.
+func (v *Viewer) giveUp(n int64) {
+	if n > v.settled {
+		v.settled, v.forget, v.tellFrom = n, n, v.hub.now+1
+		v.forgetCodes()
+	}
+}
+
+// SettledAge returns the header's field of that name for the newest snapshot.
+func (v *Viewer) SettledAge() uint8 {
+	if age := v.hub.now - v.settled; age <= v.hub.game.Snapshots(maxUnsettled) {
+		return uint8(min(age, snapshot.Unknown))
+	}
+	return snapshot.Unknown
+}

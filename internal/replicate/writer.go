@@ -1,0 +1,218 @@
+package replicate
+
+import (
+	"math"
+	"time"
+
+	"github.com/foretick/foretick/internal/bits"
+	"github.com/foretick/foretick/internal/delta"
+	"github.com/foretick/foretick/internal/link"
+	"github.com/foretick/foretick/internal/snapshot"
+	"github.com/foretick/foretick/transport"
+)
+
+// maxBodyBits is the room in a datagram after its header.
+const maxBodyBits = 8 * (transport.MaxPacket - snapshot.HeaderSize)
+
+// An Emitter sends the body of one datagram.
+type Emitter interface {
+	Emit(part int, last bool, body *bits.Writer)
+}
+
+// A writer lays one client's snapshot out in datagrams. After any reliable data,
+// a body starts with a bit that says whether it has a preamble: what to forget, a
+// new code, whether states have extra delays, the list of the client's own
+// entities, and whether that list is complete. Then comes the list of the others.
+type writer struct {
+	*Viewer
+	out     Emitter
+	body    *bits.Writer
+	list    snapshot.ListWriter
+	part    int
+	bytes   int
+	now     int64
+	floor   int64 // baselines and codes must be newer than this
+	paced   bool
+	inOwn   bool // the open list is that of own entities
+	entries *[]entry
+	choices []choice
+	chosen  bitset
+}
+
+// Write sends the newest snapshot. body holds what goes before its first part.
+func (v *Viewer) Write(body *bits.Writer, out Emitter, now time.Duration) {
+	w := &v.hub.writer
+	w.Viewer, w.out, w.body, w.part, w.bytes, w.now = v, out, body, 0, 0, v.hub.now
+	v.giveUp(w.now - v.hub.game.History)
+	if w.floor = v.forget; v.SettledAge() == snapshot.Unknown {
+		w.floor = w.now
+	}
+	for _, t := range [...]*table{&v.own, &v.others} {
+		m := t.manifest(w.now)
+		m.entries, m.ends = m.entries[:0], m.ends[:0]
+	}
+	own := v.own.pending()
+	others, limited := w.choose(v.allowance(now) - own - body.Len())
+	w.paced = v.paces(limited)
+	w.begin(own > 0)
+	complete := w.writeTable(&v.own, v.own.active)
+	if complete {
+		w.endOwn(true)
+		complete = w.writeTable(&v.others, others)
+	}
+	w.end(true)
+	v.total += int64(w.bytes)
+	v.Flow.Sent(w.bytes, limited)
+	v.receipts[w.now%v.hub.game.History] = receipt{number: w.now, sentAt: now, total: v.total, limited: limited || !complete}
+}
+
+// allowance returns the bits that the newest snapshot may take.
+func (v *Viewer) allowance(now time.Duration) int {
+	const most = snapshot.MaxParts * maxBodyBits * 9 / 10
+	if v.Budget <= 0 {
+		return most
+	}
+	var waited time.Duration
+	if v.acked+1 < v.hub.now {
+		waited = now - v.hub.game.SnapshotTime(v.acked+1)
+	}
+	bytes := v.Flow.Allowance(v.Budget, v.hub.game.SnapshotTime(1), waited)
+	return min(most, 8*(bytes-(1+bytes/transport.MaxPacket)*(link.PacketOverhead+snapshot.HeaderSize)))
+}
+
+func (w *writer) begin(hasOwn bool) {
+	start := w.body.Len()
+	w.body.Bool(true)
+	if w.body.Bool(w.tellFrom != 0) {
+		w.body.Uint(uint64(w.now-w.forget), 4)
+	}
+	if w.part == 0 && w.floor < w.now {
+		w.writeCode(w.body, maxBodyBits-w.body.Len()-snapshot.MaxGroupBits)
+	} else {
+		w.body.Bool(false)
+	}
+	w.body.Bool(w.paced)
+	const emptyPreamble = 4
+	if w.inOwn = hasOwn || w.paced || w.body.Len() > start+emptyPreamble; !w.inOwn {
+		w.body.Truncate(start)
+		w.body.Bool(false)
+	}
+	w.list.Start(w.body)
+}
+
+func (w *writer) endOwn(complete bool) {
+	if w.inOwn {
+		w.list.End()
+		w.body.Bool(complete)
+		w.list.Start(w.body)
+		w.inOwn = false
+	}
+}
+
+func (w *writer) end(last bool) {
+	w.endOwn(false)
+	w.list.Flush()
+	if w.body.Len() == 1 {
+		w.body.Reset() // no news needs no body
+	}
+	for _, t := range [...]*table{&w.own, &w.others} {
+		m := t.manifest(w.now)
+		m.ends = append(m.ends, int32(len(m.entries)))
+	}
+	w.bytes += link.PacketOverhead + snapshot.HeaderSize + (w.body.Len()+7)/8
+	w.out.Emit(w.part, last, w.body)
+}
+
+// makeRoom starts another part if this one lacks room for a state of the given
+// size. It returns false if there can be no more parts.
+func (w *writer) makeRoom(t *table, size int) bool {
+	if w.list.Len()+size+snapshot.MaxGroupBits <= maxBodyBits {
+		return true
+	}
+	if w.part == snapshot.MaxParts-1 {
+		return false
+	}
+	w.end(false)
+	w.part++
+	w.body.Reset()
+	if w.begin(t == &w.own); t != &w.own {
+		w.endOwn(true)
+	}
+	return true
+}
+
+// writeTable writes the given ghosts, and reports whether all fitted.
+func (w *writer) writeTable(t *table, ghosts bitset) bool {
+	w.entries = &t.manifest(w.now).entries
+	for index := range ghosts.all() {
+		if g := &t.ghosts[index]; g.stage == leaving && !w.writeLeave(t, index) || g.stage != leaving && !w.writeState(t, g, index) {
+			return false
+		}
+	}
+	return true
+}
+
+func (w *writer) writeLeave(t *table, index int32) bool {
+	if !w.makeRoom(t, 0) {
+		return false
+	}
+	w.list.AddNoted(index, &snapshot.Note{Leaves: true, Ticks: w.hub.tick() - t.roster.Lives[index].Until})
+	*w.entries = append(*w.entries, entry(index)<<indexShift|toldLeave)
+	return true
+}
+
+func (w *writer) writeState(t *table, g *ghost, index int32) bool {
+	s, bases := g.source, &g.bases
+	if w.floor > 0 && bases[delta.MaxBases-1] <= w.floor {
+		bases = newerThan(w.floor, g.bases)
+	}
+	client := &w.codes[s.layout]
+	state := w.hub.coders.encode(s, w.now, bases, client.codeFor(w.hub.game.Codes[s.layout], w.floor))
+	if !w.makeRoom(t, state.bits.Len()) {
+		return false
+	}
+	e := entry(index) << indexShift
+	before := w.list.Len()
+	if g.stage == entered && g.woke <= g.heard && s.teleport <= g.heard && !state.full {
+		w.list.Add(index)
+	} else {
+		client.used = true
+		e |= w.addNoted(t, g, index, state.full)
+	}
+	if w.paced && t == &w.others {
+		w.list.States.Uint(uint64(w.pace(g)), 2)
+		e |= entry(g.extra) << extraShift
+	}
+	w.list.States.Append(&state.bits)
+	*w.entries = append(*w.entries, e)
+	w.Updates += int64(flag(s.changed == w.now) | flag(g.sent == 0))
+	g.sent, g.bits = w.now, uint16(min(w.list.Len()-before+1, math.MaxUint16))
+	if w.hub.coders.measuring {
+		w.hub.coders.measure(s, w.now, state)
+	}
+	return true
+}
+
+func newerThan(floor int64, bases [delta.MaxBases]int64) *[delta.MaxBases]int64 {
+	for i, n := range bases {
+		if n <= floor {
+			bases[i] = 0
+		}
+	}
+	return &bases
+}
+
+func (w *writer) addNoted(t *table, g *ghost, index int32, full bool) (flags entry) {
+	note := snapshot.Note{Full: full}
+	if life := &t.roster.Lives[index]; g.stage == entering {
+		note = snapshot.Note{Enters: true, Ticks: w.hub.tick() - life.Since, ID: life.ID, Kind: life.Kind.Index, Level: life.Level}
+	}
+	if g.woke > g.heard {
+		note.Still, flags = w.now-g.source.track.Back(0).Still(), toldStill
+	}
+	if g.source.teleport > g.heard {
+		note.Teleport = w.now - g.source.teleport + 1
+	}
+	w.list.AddNoted(index, &note)
+	return flags
+}

@@ -1,0 +1,181 @@
+// Package rules holds what the server and the clients of a game agree on: its
+// rates, its input and its kinds.
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+	"unsafe"
+
+	"github.com/foretick/foretick/internal/clock"
+	"github.com/foretick/foretick/internal/delta"
+	"github.com/foretick/foretick/internal/schema"
+)
+
+// Limits on the size of one value on the wire, in bytes.
+const (
+	MaxEntity  = 1080 // with headers, one packet
+	MaxInput   = 256
+	MaxEvent   = 512
+	MaxMessage = 66 << 10
+)
+
+// historyBeyondRewind is how much further back than a view its samples may lie:
+// an entity's extra delay, and the longest gap that is blended.
+const historyBeyondRewind = 2750 * time.Millisecond
+
+// A Kind is one registered struct type.
+type Kind struct {
+	*schema.Plan
+	Index    int
+	Step     func(state, input unsafe.Pointer, step any) // of a predicted kind
+	Copy     func(to, from unsafe.Pointer)
+	Priority float32
+	Always   bool // relevant wherever it is
+	Single   bool // the server has exactly one
+}
+
+// IsEntity reports whether the kind is state, not an event or a message.
+func (k *Kind) IsEntity() bool { return k.Use == schema.Replicated || k.Use == schema.Predicted }
+
+// LayoutID numbers the distinct layouts of a game's kinds.
+func (k *Kind) LayoutID(level schema.Level) int {
+	return k.Index*int(schema.Levels) + slices.Index(k.Layouts[:], k.Layouts[level])
+}
+
+// Settings are the numbers of a game.
+type Settings struct {
+	clock.Rates
+	Delay     time.Duration // 0 adapts
+	MaxRewind time.Duration
+	Timeout   time.Duration // 0 or less: none
+}
+
+// A Game is immutable.
+type Game struct {
+	Settings
+	Name    string
+	Input   *schema.Plan
+	Kinds   []*Kind       // sorted by name
+	Lines   []string      // everything that both sides must agree on
+	History int64         // snapshots that both sides can look back over
+	Codes   []*delta.Code // the starting code of each layout, by LayoutID
+}
+
+// New checks the parts of a game and puts them together.
+func New(name string, settings Settings, input *schema.Plan, kinds []*Kind) (*Game, error) {
+	g := &Game{Settings: settings, Name: name, Input: input, Kinds: kinds}
+	g.History = g.Snapshots(g.MaxRewind + historyBeyondRewind)
+	g.Codes = make([]*delta.Code, len(kinds)*int(schema.Levels))
+	slices.SortFunc(kinds, func(a, b *Kind) int { return cmp.Compare(a.Name, b.Name) })
+	g.Lines = append(g.Lines, fmt.Sprintf("game %q", name),
+		fmt.Sprintf("%d ticks a second, %d steps a tick, a snapshot every %d", g.TickRate, g.StepsPerTick, g.TicksPerSnapshot),
+		fmt.Sprintf("MaxRewind %v", g.MaxRewind))
+	g.Lines = append(g.Lines, input.Lines...)
+	if n := input.Layouts[schema.Public].MaxWritten(); n > MaxInput {
+		return nil, fmt.Errorf("the input %s takes up to %d bytes, over the limit of %d; send the rest as a message", input.Name, n, MaxInput)
+	}
+	for i, kind := range kinds {
+		if i > 0 && kinds[i-1].Name == kind.Name {
+			return nil, fmt.Errorf("two kinds are named %s; register each type once, under a name of its own", kind.Name)
+		}
+		kind.Index = i
+		if err := g.add(kind); err != nil {
+			return nil, err
+		}
+	}
+	return g, nil
+}
+
+var useNames = map[schema.Use]string{
+	schema.Replicated: "Replicated", schema.Predicted: "Predicted", schema.Event: "Event", schema.Message: "Message",
+}
+
+func (g *Game) add(kind *Kind) error {
+	role := useNames[kind.Use]
+	if kind.Single {
+		role = "Singleton"
+	}
+	g.Lines = append(append(g.Lines, role+" "+kind.Name), kind.Lines...)
+	size, limit := kind.Layouts[schema.Public].MaxWritten(), MaxMessage
+	if kind.Use == schema.Event {
+		limit = MaxEvent
+	}
+	if kind.IsEntity() {
+		size, limit = g.addCodes(kind), MaxEntity
+	}
+	if size > limit {
+		return fmt.Errorf("%s is too big: it takes up to %d bytes, and the limit for a %s kind is %d; split it, or narrow its fields", kind.Name, size, useNames[kind.Use], limit)
+	}
+	return nil
+}
+
+// addCodes returns the most bytes that one entity of the kind takes.
+func (g *Game) addCodes(kind *Kind) (size int) {
+	for level, layout := range kind.Layouts {
+		if schema.Level(level) == schema.Exact && kind.Use != schema.Predicted {
+			break
+		}
+		size = max(size, (delta.MaxBits(layout.Fields, layout.Widths())+7)/8)
+		if id := kind.LayoutID(schema.Level(level)); g.Codes[id] == nil && size <= MaxEntity {
+			g.Codes[id] = delta.NewCode(layout.Fields)
+		}
+	}
+	return size
+}
+
+// Layout returns the layout with the given LayoutID.
+func (g *Game) Layout(id int) *schema.Layout {
+	return g.Kinds[id/int(schema.Levels)].Layouts[id%int(schema.Levels)]
+}
+
+// SingleID returns the id of a singleton. A server spawns them first, in order.
+func (g *Game) SingleID(kind *Kind) (id uint64) {
+	for _, k := range g.Kinds[:kind.Index+1] {
+		if k.Single {
+			id++
+		}
+	}
+	return id
+}
+
+// Entity returns the entity kind of type t. It panics if there is none.
+func (g *Game) Entity(t reflect.Type) *Kind {
+	if kind := g.find(t); kind != nil && kind.IsEntity() {
+		return kind
+	}
+	panic(fmt.Sprintf("foretick: %v is not an entity kind of this game; pass foretick.Replicated[%[2]s]() or foretick.Predicted(step) to NewGame", t, t.Name()))
+}
+
+// KindFor returns the kind of type t. It panics unless that has the given use.
+func (g *Game) KindFor(t reflect.Type, use schema.Use) *Kind {
+	if kind := g.find(t); kind != nil && kind.Use == use {
+		return kind
+	}
+	panic(fmt.Sprintf("foretick: %v is not registered as %s in this game; pass foretick.%[2]s[%s] to NewGame", t, useNames[use], t.Name()))
+}
+
+func (g *Game) find(t reflect.Type) *Kind {
+	for _, kind := range g.Kinds {
+		if kind.Type == t {
+			return kind
+		}
+	}
+	return nil
+}
+
+// Scratch holds one value of each kind, by index, to pass values between the
+// typed API and the core without allocating.
+type Scratch []unsafe.Pointer
+
+// NewScratch returns scratch memory for one goroutine.
+func (g *Game) NewScratch() Scratch {
+	scratch := make(Scratch, len(g.Kinds))
+	for i, kind := range g.Kinds {
+		scratch[i] = kind.New(1)
+	}
+	return scratch
+}

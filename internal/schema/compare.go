@@ -1,0 +1,107 @@
+package schema
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"unsafe"
+)
+
+// FirstDifference returns the index of the first field in which a and b differ
+// by more than its tolerance, or -1.
+func (l *Layout) FirstDifference(a, b []int64) int {
+	for i := range l.slots {
+		s := &l.slots[i]
+		if slices.Equal(a[s.word:s.word+s.words()], b[s.word:s.word+s.words()]) {
+			continue
+		}
+		if s.tolerance == 0 || !(math.Abs(s.towards(s.float(a), s.float(b))) <= s.tolerance) {
+			return i
+		}
+	}
+	return -1
+}
+
+// FieldName returns the name of the field with the given index.
+func (l *Layout) FieldName(field int) string { return l.slots[field].Name }
+
+// Describe returns the value of the field with the given index.
+func (l *Layout) Describe(field int, words []int64) string {
+	s := &l.slots[field]
+	switch word := words[s.word]; s.Scalar {
+	case Text:
+		return strconv.Quote(s.text(words))
+	case Bool:
+		return strconv.FormatBool(word != 0)
+	case Float32:
+		return strconv.FormatFloat(s.float(words), 'g', -1, 32)
+	case Float64:
+		return strconv.FormatFloat(s.float(words), 'g', -1, 64)
+	case Uint64:
+		return strconv.FormatUint(uint64(word), 10)
+	default:
+		return strconv.FormatInt(word, 10)
+	}
+}
+
+// Distance returns how far apart a and b are drawn: by the fields tagged
+// position or, with none, by all floats but angles, quaternions and velocities.
+func (l *Layout) Distance(a, b []int64) float64 {
+	var square float64
+	for i := range l.slots {
+		s := &l.slots[i]
+		counts := slices.Contains(l.axes, s) ||
+			len(l.axes) == 0 && s.blends && s.turn == 0 && !s.isVelocity && !s.tag.has("quat")
+		if counts {
+			d := finite(s.float(a) - s.float(b))
+			square += d * d
+		}
+	}
+	return math.Sqrt(square)
+}
+
+// AddOffset adds to offset, which has a place for each word, what must be added
+// to the state to for it to look like the state from.
+func (l *Layout) AddOffset(offset []float64, from, to []int64) {
+	sign, signed := 1.0, 0 // of the quaternion in hand, and the slot after it
+	for i := range l.slots {
+		s := &l.slots[i]
+		if s.startsQuat {
+			var dot float64
+			for _, part := range l.slots[i : i+4] {
+				dot += part.float(from) * part.float(to)
+			}
+			sign, signed = math.Copysign(1, dot), i+4
+		}
+		if i >= signed {
+			sign = 1
+		}
+		if s.blends {
+			offset[s.word] += finite(s.towards(s.float(to), sign*s.float(from)))
+		}
+	}
+}
+
+// Shift adds an offset to the struct at p.
+func (l *Layout) Shift(p unsafe.Pointer, offset []float64) {
+	for i := 0; i < len(l.slots); i++ {
+		switch s := &l.slots[i]; {
+		case s.startsQuat && s.blends:
+			var q [4]float64
+			for j, part := range l.slots[i : i+4] {
+				q[j] = part.Float(p) + offset[part.word]
+			}
+			storeQuat(l.slots[i:i+4], q, p)
+			i += 3
+		case offset[s.word] != 0:
+			s.Scalar.storeFloat(unsafe.Add(p, s.Offset), s.Float(p)+offset[s.word])
+		}
+	}
+}
+
+func finite(v float64) float64 {
+	if math.IsNaN(v) || math.IsInf(v, 0) {
+		return 0
+	}
+	return v
+}

@@ -1,0 +1,197 @@
+package schema
+
+import (
+	"fmt"
+	mathbits "math/bits"
+	"slices"
+	"unsafe"
+
+	"github.com/foretick/foretick/internal/bits"
+	"github.com/foretick/foretick/internal/delta"
+)
+
+// A Layout maps a struct to the words that one Level holds of it.
+type Layout struct {
+	Plan   *Plan
+	Words  int
+	Fields []delta.Field // for each word
+	Names  []string      // the leaf of each word
+
+	slots  []slot
+	hidden []slot  // the leaves that this level lacks
+	listed []*slot // the slots that lie in a list
+	axes   []*slot
+	zero   []int64 // enough zero words for any hidden slot
+}
+
+func newLayout(p *Plan, level Level) *Layout {
+	l := &Layout{Plan: p}
+	for _, leaf := range p.Leaves {
+		if leaf.level > level {
+			l.hide(newSlot(leaf, true))
+		} else {
+			l.add(newSlot(leaf, level == Exact))
+		}
+	}
+	slotOf := map[*Leaf]*slot{}
+	for i := range l.slots {
+		slotOf[l.slots[i].Leaf] = &l.slots[i]
+	}
+	for i := range l.slots {
+		s := &l.slots[i]
+		s.velocitySlot = slotOf[s.velocity]
+		// A prediction must be exact past the end of a list too.
+		if s.count != nil && level != Exact {
+			s.countSlot, l.listed = slotOf[s.count], append(l.listed, s)
+		}
+	}
+	// The length of a list within a list comes before its elements.
+	slices.SortStableFunc(l.listed, func(a, b *slot) int { return a.depth() - b.depth() })
+	for _, leaf := range p.Axes {
+		l.axes = append(l.axes, slotOf[leaf])
+	}
+	return l
+}
+
+func (l *Layout) hide(s slot) {
+	l.hidden = append(l.hidden, s)
+	l.zero = make([]int64, max(len(l.zero), s.words()))
+}
+
+func (l *Layout) add(s slot) {
+	s.word = l.Words
+	l.slots = append(l.slots, s)
+	l.Words += s.words()
+	field := delta.Field{Smooth: s.Scalar.IsFloat()}
+	if s.form == angle {
+		field.Modulus = s.hi + 1
+	}
+	for range s.words() {
+		l.Fields, l.Names = append(l.Fields, field), append(l.Names, s.Name)
+	}
+}
+
+// Widths returns the bits that each word needs as a signed number.
+func (l *Layout) Widths() []uint {
+	var widths []uint
+	for _, s := range l.slots {
+		widths = append(widths, uint(mathbits.Len64(uint64(max(s.hi, ^s.lo, 0))))+1)
+		for range s.words() - 1 {
+			widths = append(widths, 64)
+		}
+	}
+	return widths
+}
+
+// Pack rounds and clamps the struct at p into words.
+func (l *Layout) Pack(p unsafe.Pointer, words []int64) {
+	for i := range l.slots {
+		l.slots[i].pack(p, words)
+	}
+	for _, s := range l.listed {
+		if s.unused(words) {
+			clear(words[s.word : s.word+s.words()])
+		}
+	}
+}
+
+// Unpack sets the struct at p from words. Fields that the level lacks are zeroed.
+func (l *Layout) Unpack(words []int64, p unsafe.Pointer) {
+	for i := range l.slots {
+		l.slots[i].unpack(words, p)
+	}
+	l.zeroHidden(p)
+}
+
+func (l *Layout) zeroHidden(p unsafe.Pointer) {
+	for i := range l.hidden {
+		l.hidden[i].unpack(l.zero, p)
+	}
+}
+
+// Clamp brings words that came from the network within their fields' limits.
+func (l *Layout) Clamp(words []int64) {
+	for i := range l.slots {
+		s := &l.slots[i]
+		words[s.word] = s.clamp(words[s.word])
+	}
+}
+
+// Tagged returns the words whose leaves have the given option.
+func (l *Layout) Tagged(option string) []int {
+	var words []int
+	for _, s := range l.slots {
+		for i := 0; i < s.words() && s.tag.has(option); i++ {
+			words = append(words, s.word+i)
+		}
+	}
+	return words
+}
+
+// CheckText returns an error if Pack would cut a string of the struct at p.
+func (l *Layout) CheckText(p unsafe.Pointer) error {
+	for i := range l.slots {
+		if s := &l.slots[i]; s.form == text {
+			if n := len(*(*string)(unsafe.Add(p, s.Offset))); n > s.MaxLen {
+				return fmt.Errorf("%s has %d bytes, but its maxlen is %d", s.Name, n, s.MaxLen)
+			}
+		}
+	}
+	return nil
+}
+
+// Write sends words on their own, with no earlier state to lean on. Lists come
+// last, so that their lengths are known by then.
+func (l *Layout) Write(w *bits.Writer, words []int64) {
+	for i := range l.slots {
+		if s := &l.slots[i]; s.countSlot == nil {
+			s.write(w, words)
+		}
+	}
+	for _, s := range l.listed {
+		if !s.unused(words) {
+			s.write(w, words)
+		}
+	}
+}
+
+// Read undoes Write, and clamps what it reads.
+func (l *Layout) Read(r *bits.Reader, words []int64) {
+	clear(words)
+	for i := range l.slots {
+		if s := &l.slots[i]; s.countSlot == nil {
+			s.read(r, words)
+		}
+	}
+	for _, s := range l.listed {
+		if !s.unused(words) {
+			s.read(r, words)
+		}
+	}
+}
+
+// MaxWritten returns the most bytes that Write takes.
+func (l *Layout) MaxWritten() int {
+	n := 0
+	for _, s := range l.slots {
+		n += int(s.width()) + 8*s.MaxLen
+	}
+	return (n + 7) / 8
+}
+
+func (s *slot) width() uint { return uint(mathbits.Len64(uint64(s.hi - s.lo))) }
+
+func (s *slot) write(w *bits.Writer, words []int64) {
+	// Clamped, since a list's unused length may lie outside its limits.
+	w.Write(uint64(s.clamp(words[s.word])-s.lo), s.width())
+	if s.form == text {
+		w.Bytes(textBytes(words[s.word : s.word+s.words()])[:words[s.word]])
+	}
+}
+
+func (s *slot) read(r *bits.Reader, words []int64) {
+	words[s.word] = s.clamp(s.lo + int64(r.Read(s.width())))
+	if s.form == text {
+		r.Bytes(textBytes(words[s.word : s.word+s.words()])[:words[s.word]])
+	}
+}

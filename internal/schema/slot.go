@@ -1,0 +1,180 @@
+package schema
+
+import (
+	"math"
+	"unicode/utf8"
+	"unique"
+	"unsafe"
+)
+
+// A form is how a leaf becomes words.
+type form uint8
+
+const (
+	rounded form = iota // a float, in steps
+	whole               // an integer, a bool or a float's bits
+	angle               // steps of a turn
+	text                // a length, then 8 bytes a word
+)
+
+// A slot is a leaf's place in a Layout.
+type slot struct {
+	*Leaf
+	form    form
+	bounded bool    // lo and hi are narrower than the Go type
+	word    int     // its first word
+	scale   float64 // steps in a unit
+	lo, hi  int64   // of the word
+	// The slots of the leaves that Leaf.velocity and Leaf.count name.
+	velocitySlot, countSlot *slot
+}
+
+func newSlot(l *Leaf, exact bool) slot {
+	s := slot{Leaf: l, form: whole}
+	s.lo, s.hi = l.Scalar.limits()
+	switch {
+	case l.Scalar == Text:
+		s.form, s.lo, s.hi = text, 0, int64(l.MaxLen)
+	case exact:
+	case l.turn != 0:
+		steps := math.Round(l.turn / l.step)
+		s.form, s.scale, s.lo, s.hi = angle, steps/l.turn, 0, int64(steps)-1
+	case l.step != 0:
+		const slack = 1e-6 // of a step, so that max=0.3,step=0.1 reaches 0.3
+		s.form, s.scale = rounded, 1/l.step
+		s.lo = saturate(math.Ceil(float64(l.min*s.scale) - slack))
+		s.hi = saturate(math.Floor(float64(l.max*s.scale) + slack))
+	case !math.IsInf(l.min, 0) || !math.IsInf(l.max, 0):
+		s.bound()
+	}
+	return s
+}
+
+func (s *slot) bound() {
+	s.bounded = true
+	if s.Scalar.IsFloat() {
+		s.lo, s.hi = s.Scalar.exactWord(s.min), s.Scalar.exactWord(s.max)
+		return
+	}
+	if s.Scalar == Uint64 {
+		s.lo = 0
+	}
+	if s.min > float64(s.lo) {
+		s.lo = saturate(math.Ceil(s.min))
+	}
+	if s.max < float64(s.hi) {
+		s.hi = saturate(math.Floor(s.max))
+	}
+}
+
+func saturate(v float64) int64 {
+	switch {
+	case v >= maxRounded:
+		return maxRounded
+	case v > -maxRounded:
+		return int64(v)
+	case v < 0:
+		return -maxRounded
+	}
+	return 0 // NaN
+}
+
+func (s *slot) words() int { return 1 + (s.MaxLen+7)/8 }
+
+func (s *slot) clamp(word int64) int64 { return min(max(word, s.lo), s.hi) }
+
+func (s *slot) pack(p unsafe.Pointer, words []int64) {
+	p = unsafe.Add(p, s.Offset)
+	switch s.form {
+	case rounded:
+		words[s.word] = s.clamp(saturate(math.Round(s.Scalar.loadFloat(p) * s.scale)))
+	case angle:
+		words[s.word] = s.packAngle(s.Scalar.loadFloat(p))
+	case whole:
+		words[s.word] = s.packWhole(p)
+	case text:
+		packText(*(*string)(p), s.MaxLen, words[s.word:s.word+s.words()])
+	}
+}
+
+func (s *slot) packAngle(v float64) int64 {
+	word := saturate(math.Round(v * s.scale))
+	if word < 0 || word > s.hi {
+		word = (word%(s.hi+1) + s.hi + 1) % (s.hi + 1)
+	}
+	return word
+}
+
+func (s *slot) packWhole(p unsafe.Pointer) int64 {
+	word := s.Scalar.load(p)
+	switch {
+	case !s.bounded:
+		return word
+	case s.Scalar.IsFloat() && math.IsNaN(s.Scalar.loadFloat(p)):
+		return s.clamp(0)
+	case s.Scalar == Uint64 && word < 0:
+		return s.hi
+	}
+	return s.clamp(word)
+}
+
+func (s *slot) unpack(words []int64, p unsafe.Pointer) {
+	p = unsafe.Add(p, s.Offset)
+	switch s.form {
+	case rounded, angle:
+		s.Scalar.storeFloat(p, float64(words[s.word])/s.scale)
+	case whole:
+		s.Scalar.store(p, s.clamp(words[s.word]))
+	case text:
+		if now := s.text(words); now != *(*string)(p) {
+			// Interned, so that a string that is drawn every frame is copied once.
+			*(*string)(p) = unique.Make(now).Value()
+		}
+	}
+}
+
+// float returns the value of a float slot.
+func (s *slot) float(words []int64) float64 {
+	switch word := words[s.word]; {
+	case s.form != whole:
+		return float64(word) / s.scale
+	case s.Scalar == Float32:
+		return float64(math.Float32frombits(uint32(order32(int32(word)))))
+	default:
+		return math.Float64frombits(uint64(order64(word)))
+	}
+}
+
+// text returns a string slot's value. It shares the memory of words.
+func (s *slot) text(words []int64) string {
+	return unsafe.String(&textBytes(words[s.word : s.word+s.words()])[0], s.clamp(words[s.word]))
+}
+
+// textBytes is the memory after a string's length word. Every CPU that games
+// run on is little-endian, so the first byte is the lowest of its word.
+func textBytes(words []int64) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(&words[1])), 8*len(words[1:]))
+}
+
+// packText cuts a string that is too long between two characters.
+func packText(value string, maxLen int, words []int64) {
+	n := min(len(value), maxLen)
+	for n > 0 && n < len(value) && !utf8.RuneStart(value[n]) {
+		n--
+	}
+	clear(words)
+	words[0] = int64(copy(textBytes(words), value[:n]))
+}
+
+// unused reports whether the slot lies past the end of its list.
+func (s *slot) unused(words []int64) bool {
+	return s.countSlot != nil && s.element >= words[s.countSlot.word]
+}
+
+// depth counts the lists around the slot.
+func (s *slot) depth() int {
+	if s.countSlot == nil {
+		return 0
+	}
+	return 1 + s.countSlot.depth()
+}

@@ -1,0 +1,224 @@
+package session
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/foretick/foretick/internal/bits"
+	"github.com/foretick/foretick/internal/command"
+	"github.com/foretick/foretick/internal/link"
+	"github.com/foretick/foretick/internal/predict"
+	"github.com/foretick/foretick/internal/rules"
+	"github.com/foretick/foretick/internal/schema"
+	"github.com/foretick/foretick/internal/snapshot"
+	"github.com/foretick/foretick/internal/view"
+)
+
+// maxAwaited bounds the predicted events that await a ruling. Further ones are
+// not predicted, and fire only once they are confirmed.
+const maxAwaited = 4096
+
+// A Status says why an event fires.
+type Status uint8
+
+// The statuses.
+const (
+	Predicted Status = iota
+	Confirmed
+	Cancelled
+	Announced
+)
+
+// An Outcome is what a client knows of an event as it fires.
+type Outcome struct {
+	Status   Status
+	Foreseen bool  // it has fired as Predicted
+	Step     int64 // that emitted it; for an announced event, the first after its tick
+	Ordinal  int
+}
+
+// ClientHandlers are the game's callbacks on a client.
+type ClientHandlers struct {
+	Event      []func(event unsafe.Pointer, outcome Outcome) // by kind
+	Message    []func(message unsafe.Pointer)                // by kind
+	Snapshot   []func(tick int64)
+	Correction []func(*predict.Correction)
+	Audit      func(command.Counts) // set while the server is being asked for them
+}
+
+// A letter is an event that waits, with the size of its record.
+type letter struct {
+	Outcome
+	kind *rules.Kind // nil until the record is read
+	skip uint        // bits of the record before its value
+	size int
+}
+
+// A tray is a queue of letters.
+type tray struct {
+	letters []letter
+	records []byte
+}
+
+func (t *tray) add(l letter, record []byte) {
+	l.size = len(record)
+	t.letters, t.records = append(t.letters, l), append(t.records, record...)
+}
+
+// take removes the letters that taken says yes to, in order.
+func (t *tray) take(taken func(l *letter, record []byte) bool) {
+	letters, records, rest := t.letters[:0], t.records[:0], t.records
+	for i := range t.letters {
+		l := &t.letters[i]
+		record := rest[:l.size]
+		if rest = rest[l.size:]; !taken(l, record) {
+			letters, records = append(letters, *l), append(records, record...)
+		}
+	}
+	t.letters, t.records = letters, records
+}
+
+// mail holds events until the end of a frame, when the picture is whole and the
+// game's handlers may look at it.
+type mail struct {
+	due       tray
+	awaited   tray // predicted, and not yet ruled on
+	announced tray // until their tick is drawn
+	reader    bits.Reader
+	bytes     []byte
+	ruled     int64 // every event before this step has had its ruling
+	corrected bool
+}
+
+// emit takes an event from a step, unless an earlier run of that step gave it.
+func (c *Client) emit(e predict.Event, value unsafe.Pointer) {
+	m := &c.mail
+	l := letter{Outcome: Outcome{Predicted, true, e.Step, e.Ordinal}, kind: e.Kind}
+	if c.NoPrediction || len(m.awaited.letters) == maxAwaited || e.Step < m.ruled || slices.ContainsFunc(m.awaited.letters, l.is) {
+		return
+	}
+	c.record.Reset()
+	c.writeValue(e.Kind, value)
+	m.bytes = c.record.AppendTo(m.bytes[:0])
+	m.awaited.add(l, m.bytes)
+	m.due.add(l, m.bytes)
+}
+
+func (l letter) is(other letter) bool {
+	return l.kind == other.kind && l.Step == other.Step && l.Ordinal == other.Ordinal
+}
+
+// readStreams reads the reliable data of a snapshot's first part. If no event is
+// still on its way, whatever the server has run and not confirmed was refused.
+func (c *Client) readStreams(present bool) {
+	m, caughtUp := &c.mail, true
+	if present {
+		c.messages.ReadAck(&c.in, c.now)
+		caughtUp = c.events.Read(&c.in)
+		c.incoming.Read(&c.in)
+		for record := c.next(&c.events); record != nil; record = c.next(&c.events) {
+			c.readEvent(record)
+		}
+	}
+	if !caughtUp {
+		return
+	}
+	m.ruled = max(m.ruled, c.newest.step)
+	c.Predictor.RefuseClaims(m.ruled)
+	m.awaited.take(func(l *letter, record []byte) bool {
+		if l.Step < m.ruled {
+			l.Status = Cancelled
+			m.due.add(*l, record)
+		}
+		return l.Step < m.ruled
+	})
+}
+
+func (c *Client) next(stream *link.Receiver) []byte {
+	record, err := stream.Next()
+	if err != nil {
+		c.End(err)
+	}
+	return record
+}
+
+func (c *Client) readEvent(record []byte) {
+	m, r := &c.mail, &c.mail.reader
+	r.Reset(record)
+	switch kind := r.Read(recordTypeBits); kind {
+	case confirmRecord:
+		l := letter{Outcome: Outcome{Status: Confirmed, Step: c.readTime(r, c.newest.step), Ordinal: r.Count(0, 1<<30)}}
+		l.skip = uint(8*len(record) - r.Left())
+		l.kind = c.readKind(r, schema.Event)
+		m.awaited.take(func(awaited *letter, _ []byte) bool {
+			l.Foreseen = l.Foreseen || l.is(*awaited)
+			return l.is(*awaited)
+		})
+		m.due.add(l, record)
+	case announceRecord:
+		tick := c.readTime(r, c.newest.step/c.Game.StepsPerTick)
+		m.announced.add(letter{Outcome: Outcome{Status: Announced, Step: tick * c.Game.StepsPerTick}, skip: recordTypeBits + timeBits}, record)
+	case claimRecord:
+		step := c.readTime(r, c.newest.step)
+		c.Predictor.RuleClaim(r.Uint(8), step)
+	case followRecord:
+		c.Follows = r.Uint(8)
+	case countsRecord:
+		c.readCounts(r)
+	default:
+		r.Fail()
+	}
+	if r.Failed() {
+		c.End(errMalformed)
+	}
+}
+
+func (c *Client) readCounts(r *bits.Reader) {
+	var counts command.Counts
+	for _, n := range counts.All() {
+		*n = int64(r.Uint(4))
+	}
+	if audit := c.Audit; audit != nil && !r.Failed() {
+		c.Audit = nil
+		audit(counts)
+	}
+}
+
+func (c *Client) readTime(r *bits.Reader, near int64) int64 {
+	return snapshot.Expand(r.Read(timeBits), timeBits, near)
+}
+
+// deliver calls the game's handlers.
+func (c *Client) deliver() {
+	m, r := &c.mail, &c.mail.reader
+	for i := 0; m.corrected && i < len(c.Correction); i++ {
+		c.Correction[i](&c.Predictor.Last)
+	}
+	m.corrected = false
+	shown, full := c.Scene.Others.View.Time/view.TickUnit*c.Game.StepsPerTick, len(m.announced.records) > link.MaxBacklog
+	m.announced.take(func(l *letter, record []byte) bool {
+		due := l.Step <= shown || full || c.Err != nil
+		if due {
+			m.due.add(*l, record)
+		}
+		return due
+	})
+	m.due.take(func(l *letter, record []byte) bool {
+		r.Reset(record)
+		r.Skip(l.skip)
+		if kind := c.readValue(r, schema.Event, c.delivered); kind == nil {
+			c.End(errMalformed)
+		} else if handler := c.Event[kind.Index]; handler != nil {
+			handler(c.delivered[kind.Index], l.Outcome)
+		}
+		return true
+	})
+	for record := c.next(&c.incoming); record != nil; record = c.next(&c.incoming) {
+		r.Reset(record)
+		if kind := c.readValue(r, schema.Message, c.delivered); kind == nil {
+			c.End(errMalformed)
+		} else if handler := c.Message[kind.Index]; handler != nil {
+			handler(c.delivered[kind.Index])
+		}
+	}
+}

@@ -1,0 +1,204 @@
+package session
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/foretick/foretick/internal/bits"
+	"github.com/foretick/foretick/internal/command"
+	"github.com/foretick/foretick/internal/link"
+	"github.com/foretick/foretick/internal/rules"
+	"github.com/foretick/foretick/internal/snapshot"
+	"github.com/foretick/foretick/transport"
+)
+
+const (
+	// keepAlive is the longest that a running client goes without sending.
+	keepAlive = 150 * time.Millisecond
+	// maxPacketsPerFrame bounds a frame's work; the rest wait in the transport.
+	maxPacketsPerFrame = 8192
+	// commandRoom is the bytes of a packet that messages leave for commands.
+	commandRoom = rules.MaxInput + 150
+	// lossMemory is about how many snapshots the share lost is taken over.
+	lossMemory = 100
+)
+
+// An arrival is what a client knows of its newest snapshot.
+type arrival struct {
+	at           time.Duration
+	step         int64  // that the server runs next for this client
+	ownParts     uint32 // that hold its own entities, once that is known
+	unreconciled bool   // those have all come, and were not yet compared
+	reconciled   bool   // or were
+}
+
+type sentPacket struct {
+	seq    int64
+	at     time.Duration
+	mark   float64 // for the lead clock
+	hasNew bool
+}
+
+func (c *Client) receive() {
+	for i := 0; i < maxPacketsPerFrame && c.Err == nil; i++ {
+		packet, age, err := c.conn.Receive()
+		if err != nil {
+			c.End(err)
+		}
+		if packet == nil {
+			break
+		}
+		c.lastHeard, c.BytesDown, c.PacketsDown = c.now, c.BytesDown+int64(len(packet)), c.PacketsDown+1
+		if header, body, ok := snapshot.ParseHeader(packet); ok {
+			c.in.Reset(body)
+			c.readSnapshot(&header, c.now-age)
+		} else {
+			c.in.Reset(packet)
+			c.readControl(&c.in)
+		}
+		if c.in.Failed() {
+			c.End(errMalformed)
+		}
+	}
+	if c.seq == 0 {
+		c.lastHeard = c.now // a first frame may come long after NewClient
+	}
+	if c.timedOut(c.lastHeard) {
+		c.End(fmt.Errorf("%w: nothing from the server for %v", ErrTimeout, c.Timeout))
+	}
+}
+
+func (c *Client) readControl(r *bits.Reader) {
+	switch r.Read(8) {
+	case welcomePacket:
+		id, first := uint32(r.Read(32)), int64(r.Read(firstSnapshotBits))
+		if id == 0 || first == 0 || first > maxFirstTick/c.Game.TicksPerSnapshot {
+			r.Fail()
+		} else if c.ID == 0 {
+			c.ID, c.Predictor.Peer, c.receipts = id, id, link.NewReceipts(c.Game.History, first)
+		}
+	case refusalPacket:
+		line, text := int(r.Read(16)), make([]byte, max(0, r.Left()/8))
+		if r.Bytes(text); line == noLine {
+			c.End(fmt.Errorf("refused by the server: %q", text))
+		} else {
+			c.End(fmt.Errorf("%w: the server has %q where the client has %q", ErrMismatch, text, describeLine(c.Game, line)))
+		}
+	default:
+		r.Fail()
+	}
+}
+
+func (c *Client) readSnapshot(h *snapshot.Header, arrived time.Duration) {
+	n := snapshot.Expand(uint64(h.Number), snapshot.NumberBits, c.receipts.Newest)
+	stamp := snapshot.NewStamp(n, h.Part)
+	if c.ID == 0 || !c.receipts.Wants(stamp) {
+		return
+	}
+	if n > c.receipts.Newest {
+		c.arrive(h, n, arrived)
+	}
+	c.receipts.Add(stamp, h.Last)
+	if h.Part == 0 {
+		c.readStreams(h.Streams)
+	}
+	if ownEnded := c.mirror.Read(&c.in, stamp, h.SettledAge); ownEnded {
+		c.newest.ownParts &= stamp.Part() | (stamp.Part() - 1)
+	}
+	if c.in.Failed() {
+		return
+	}
+	if parts := c.receipts.Parts(); !c.newest.reconciled && c.newest.ownParts&^parts == 0 {
+		c.newest.unreconciled, c.newest.reconciled = true, true
+	}
+	if c.receipts.Parts() == snapshot.AllParts {
+		for _, handler := range c.Snapshot {
+			handler(n * c.Game.TicksPerSnapshot)
+		}
+	}
+}
+
+// arrive takes the header of the first datagram of a snapshot.
+func (c *Client) arrive(h *snapshot.Header, n int64, arrived time.Duration) {
+	if lost := n - c.receipts.Newest - 1; c.Snapshots > 0 {
+		c.Lost += lost
+		c.Loss = 1 - (1-c.Loss)*math.Pow(1-1.0/lossMemory, float64(lost))
+	}
+	c.Snapshots, c.Loss = c.Snapshots+1, c.Loss*(1-1.0/lossMemory)
+	steps := n * c.Game.TicksPerSnapshot * c.Game.StepsPerTick
+	c.newest = arrival{at: arrived, step: max(0, steps-int64(h.StepsDue)), ownParts: snapshot.AllParts}
+	c.render.Arrive(n, arrived)
+	c.Predictor.Outbox.Held(h.Command)
+	if h.SettledAge != snapshot.Unknown {
+		c.receipts.Settle(n - max(1, int64(h.SettledAge)))
+	}
+	c.readReport(h, arrived)
+	// No client can be behind a snapshot, unless its clock has lost time.
+	if c.RoundTrip > 0 && (!c.lead.Started() || c.lead.Place(arrived) < float64(steps-c.Game.StepsPerTick)) {
+		c.lead.Start(n, arrived, c.RoundTrip)
+		clear(c.sent)
+	}
+}
+
+func (c *Client) readReport(h *snapshot.Header, arrived time.Duration) {
+	seq := c.seq - int64(uint16(c.seq)-h.Echo)
+	if seq <= 0 {
+		return
+	}
+	packet := &c.sent[seq%int64(len(c.sent))]
+	if packet.seq != seq {
+		return
+	}
+	if h.Held != snapshot.Unknown {
+		sample := max(1, arrived-packet.at-time.Duration(h.Held)*time.Millisecond)
+		if c.RoundTrip == 0 {
+			c.RoundTrip = sample
+		}
+		// One packet that sat out an outage must not stand for the link.
+		c.RoundTrip += (min(sample, 2*c.RoundTrip+command.MaxFrame) - c.RoundTrip) / 8
+	}
+	if h.Margin != snapshot.NoMargin && packet.hasNew {
+		c.Margin = time.Duration(h.Margin) * time.Millisecond
+		c.lead.Report(packet.mark, c.Margin)
+	}
+}
+
+// send sends a packet if the last step of a tick has been made since the last.
+func (c *Client) send(dt time.Duration) {
+	tick := c.Predictor.Next / c.Game.StepsPerTick
+	if c.Err != nil || tick == c.sentTick && c.now-c.lastSent < keepAlive {
+		return
+	}
+	c.sentTick, c.lastSent = tick, c.now
+	c.seq++
+	packet := sentPacket{seq: c.seq, at: c.now}
+	if !c.lead.Started() {
+		c.writeHello()
+	} else if step, hasNew := c.writeInput(); hasNew {
+		packet.mark, packet.hasNew = c.lead.Mark(c.now, min(dt, command.MaxFrame), step), true
+	}
+	c.sent[c.seq%int64(len(c.sent))] = packet
+	c.BytesUp, c.PacketsUp = c.BytesUp+int64(c.sendPacket(c.conn)), c.PacketsUp+1
+}
+
+func (c *Client) writeHello() {
+	w := c.startPacket(helloPacket)
+	w.Write(snapshot.Low(c.seq, seqBits), seqBits)
+	w.Write(protocol, 8)
+	c.digest.write(w)
+	w.Uint(uint64(len(c.payload)), 0)
+	w.Bytes(c.payload)
+}
+
+func (c *Client) writeInput() (firstNew int64, hasNew bool) {
+	w := c.startPacket(inputPacket)
+	w.Write(snapshot.Low(c.seq, seqBits), seqBits)
+	c.receipts.Write(w)
+	w.Write(uint64(heldByte(c.now-c.newest.at)), 8)
+	c.events.WriteAck(w)
+	c.incoming.WriteAck(w)
+	c.messages.Write(w, transport.MaxPacket-commandRoom-w.Len()/8-link.SegmentOverhead, c.now, c.patience(c.RoundTrip))
+	w.Bool(c.Audit != nil)
+	return c.Predictor.Outbox.Write(w, 8*transport.MaxPacket)
+}

@@ -1,0 +1,132 @@
+package session
+
+import (
+	"fmt"
+	"time"
+	"unsafe"
+
+	"github.com/foretick/foretick/internal/bits"
+	"github.com/foretick/foretick/internal/command"
+	"github.com/foretick/foretick/internal/link"
+	"github.com/foretick/foretick/internal/predict"
+	"github.com/foretick/foretick/internal/replicate"
+	"github.com/foretick/foretick/internal/rules"
+	"github.com/foretick/foretick/internal/schema"
+	"github.com/foretick/foretick/internal/view"
+	"github.com/foretick/foretick/internal/world"
+	"github.com/foretick/foretick/transport"
+)
+
+// A Peer is one player, as the server knows it.
+type Peer struct {
+	ID     uint32 // 0 until it has joined
+	Facade any
+	Err    error // why it has ended
+	Owned  []*world.Entity
+	Owner  predict.Owner
+	Viewer *replicate.Viewer
+	Inbox  *command.Inbox
+	Guard  view.Guard
+
+	NoRewind     bool // its steps see the newest snapshot
+	ViewsClamped int64
+
+	server      *Server
+	conn        transport.Conn // nil for a bot
+	bot         *bot
+	first       int64 // the first snapshot that it is sent
+	payload     []byte
+	follows     uint64
+	pinned      bool // the game has set the centre of its interest
+	lastHeard   time.Duration
+	lastSeq     int64
+	lastClamped int64 // the Seq of a command
+	report      report
+	ack         link.Ack
+
+	events, messages link.Sender
+	incoming         link.Receiver
+	messageCredit    float64
+}
+
+func (p *Peer) start(id uint32) {
+	s := p.server
+	p.ID, p.first = id, s.tick/s.Game.TicksPerSnapshot+1
+	p.Inbox = command.NewInbox(s.format)
+	p.Viewer = s.Hub.NewViewer(id, p.first)
+	p.Viewer.Budget = defaultBudget
+	p.Guard = view.Guard{Rates: s.Game.Rates, Delay: s.Game.Delay}
+	scene := view.Scene{Game: s.Game, Scratch: s.Scratch, Others: view.Picture{Rates: s.Game.Rates, Source: p.Viewer}}
+	p.Owner.Init(serverHost{p}, s.format, scene, s.format.SelfHistory())
+	p.Owner.Peer, p.Owner.Next = id, s.step
+}
+
+// Server returns the peer's server.
+func (p *Peer) Server() *Server { return p.server }
+
+// Staging implements Sender.
+func (p *Peer) Staging() (*rules.Game, rules.Scratch) { return p.server.Staging() }
+
+// IsBot reports whether the peer has no connection.
+func (p *Peer) IsBot() bool { return p.bot != nil }
+
+// End closes the connection. The peer leaves when the server next can let it.
+func (p *Peer) End(cause error) {
+	if p.Err != nil {
+		return
+	}
+	if p.Err = cause; p.conn != nil {
+		p.conn.Close(cause.Error())
+	}
+}
+
+// Payload reads the message that the peer joined with into the scratch value of
+// its kind, and returns that kind, or nil.
+func (p *Peer) Payload() *rules.Kind {
+	var r bits.Reader
+	r.Reset(p.payload)
+	return p.server.readValue(&r, schema.Message, p.server.Scratch)
+}
+
+// Send queues a message.
+func (p *Peer) Send(kind *rules.Kind, message unsafe.Pointer) error {
+	if p.Err != nil {
+		return fmt.Errorf("the peer has left: %w", p.Err)
+	}
+	if err := p.server.writeMessage(kind, message); err != nil || p.IsBot() {
+		return err
+	}
+	return p.messages.Queue(&p.server.record)
+}
+
+// Follow centres the peer's interest on an entity, or on its own for 0.
+func (p *Peer) Follow(id uint64) {
+	if p.pinned = false; id != p.follows {
+		p.follows = id
+		p.server.startRecord(followRecord).Uint(id, 8)
+		p.queueEvent()
+	}
+}
+
+// LookFrom fixes the centre of the peer's interest.
+func (p *Peer) LookFrom(x, y float64) {
+	p.Follow(0)
+	p.pinned = true
+	p.Viewer.LookFrom(x, y)
+}
+
+// focus returns the entity that the peer's interest is centred on, or nil.
+func (p *Peer) focus() *world.Entity {
+	if p.follows != 0 {
+		if e := p.server.World.Find(p.follows); e != nil && len(e.Kind.Axes) > 0 {
+			return e
+		}
+		return nil
+	}
+	for _, e := range p.Owned {
+		if len(e.Kind.Axes) > 0 && !p.pinned && !predict.IsLaunched(e.ID) {
+			return e
+		}
+	}
+	return nil
+}

@@ -1,0 +1,190 @@
+package session
+
+import (
+	"errors"
+	"slices"
+	"time"
+	"unsafe"
+
+	"github.com/foretick/foretick/internal/bits"
+	"github.com/foretick/foretick/internal/command"
+	"github.com/foretick/foretick/internal/predict"
+	"github.com/foretick/foretick/internal/rules"
+	"github.com/foretick/foretick/internal/schema"
+	"github.com/foretick/foretick/internal/snapshot"
+	"github.com/foretick/foretick/internal/view"
+)
+
+// catchUpSpeed is how many steps a player that has waited runs in the time of one.
+const catchUpSpeed = 2
+
+var errEventBacklog = errors.New("too far behind on events")
+
+// A bot is a player whose commands the server makes.
+type bot struct {
+	think   func(p *Peer, input unsafe.Pointer)
+	input   unsafe.Pointer
+	command command.Command
+}
+
+// A Cause is the step that emitted an event.
+type Cause struct {
+	Peer    *Peer
+	Entity  uint64
+	Step    int64
+	Shown   time.Duration // the server time at which the step saw others
+	Age     time.Duration // of that, when the step ran
+	Clamped bool
+}
+
+// emitted holds the events of the step that is running.
+type emitted struct {
+	events []predict.Event
+	words  []int64
+}
+
+// runSteps runs what the peer can in the time of the given step.
+func (p *Peer) runSteps(due int64) {
+	for i := 0; i < catchUpSpeed && p.Owner.Next <= due && p.Err == nil; i++ {
+		var latest *command.Command
+		if p.IsBot() {
+			latest = p.think()
+		} else if latest = p.Inbox.Take(p.Owner.Next, due, i > 0); latest == nil {
+			return
+		}
+		if len(p.Owner.Bodies) == 0 {
+			p.Owner.Next++
+		} else {
+			p.runStep(latest)
+		}
+	}
+}
+
+func (p *Peer) think() *command.Command {
+	s, c := p.server, &p.bot.command
+	if next := p.Owner.Next; next >= c.End {
+		p.bot.think(p, p.bot.input)
+		s.format.Layout.Pack(p.bot.input, c.Input)
+		c.Seq, c.Start, c.End = c.Seq+1, next, (next/s.Game.StepsPerTick+1)*s.Game.StepsPerTick
+		c.View.Self = next * view.StepUnit
+	}
+	return c
+}
+
+func (p *Peer) runStep(latest *command.Command) {
+	s := p.server
+	seen, now := p.Owner.Prepare(latest), s.World.Tick*view.TickUnit
+	clamped := false
+	if p.NoRewind || p.IsBot() {
+		seen.Time, seen.Ideal = view.SnapshotTime(s.Game.Rates, s.Hub.Now()), true
+	} else {
+		seen.Limit(now - s.maxRewind)
+		clamped = seen.Ideal
+	}
+	if clamped && p.Owner.Next < latest.End && p.lastClamped != latest.Seq {
+		p.ViewsClamped, p.lastClamped = p.ViewsClamped+1, latest.Seq
+	}
+	p.Owner.Step()
+	if len(s.emitted.events) > 0 {
+		shown := view.Duration(s.Game.Rates, seen.Time)
+		p.judge(Cause{Peer: p, Shown: shown, Age: s.Game.TickTime(s.World.Tick) - shown, Clamped: clamped})
+	}
+}
+
+// judge passes the events of the last step to the game, and confirms those that
+// it accepts. The client takes silence on an event as a refusal.
+func (p *Peer) judge(cause Cause) {
+	s := p.server
+	words := s.emitted.words
+	for _, e := range s.emitted.events {
+		layout, value := e.Kind.Layouts[schema.Exact], s.delivered[e.Kind.Index]
+		layout.Unpack(words, value)
+		words, cause.Entity, cause.Step = words[layout.Words:], e.Entity, e.Step
+		judge := s.Judge[e.Kind.Index]
+		accepted := judge == nil || judge(cause, value)
+		for _, handler := range s.Judged {
+			handler(cause, e.Kind, value, accepted)
+		}
+		if accepted {
+			w := s.startRecord(confirmRecord)
+			w.Write(snapshot.Low(e.Step, timeBits), timeBits)
+			w.Uint(uint64(e.Ordinal), 0)
+			s.writeValue(e.Kind, value)
+			p.queueEvent()
+		}
+	}
+	s.emitted.events, s.emitted.words = s.emitted.events[:0], s.emitted.words[:0]
+}
+
+// Announce sends an event, which clients fire when they draw the present tick.
+func (s *Server) Announce(kind *rules.Kind, event unsafe.Pointer, audience func(*Peer) bool) {
+	// The audience is the game's code, and may use the record or the event's memory.
+	s.startRecord(announceRecord).Write(snapshot.Low(s.World.Tick, timeBits), timeBits)
+	s.writeValue(kind, event)
+	record := s.record
+	s.record, s.spare = s.spare, bits.Writer{}
+	for _, p := range s.Peers {
+		if audience(p) {
+			p.queue(&record)
+		}
+	}
+	s.spare = record
+}
+
+func (s *Server) startRecord(kind uint64) *bits.Writer {
+	s.record.Reset()
+	s.record.Write(kind, recordTypeBits)
+	return &s.record
+}
+
+func (p *Peer) queueEvent() { p.queue(&p.server.record) }
+
+func (p *Peer) queue(record *bits.Writer) {
+	if !p.IsBot() && p.events.Queue(record) != nil {
+		p.End(errEventBacklog)
+	}
+}
+
+// A serverHost makes what a peer's steps do real.
+type serverHost struct{ *Peer }
+
+func (p serverHost) Launch(b *predict.Body, state unsafe.Pointer) bool {
+	if p.server.World.Find(b.ID) != nil {
+		return false
+	}
+	e := p.server.World.Spawn(b.Kind, b.ID, state)
+	b.State = e.State
+	p.own(e)
+	return true
+}
+
+func (p serverHost) Remove(b *predict.Body) { p.server.Despawn(p.server.World.Find(b.ID)) }
+
+func (p serverHost) Teleport(b *predict.Body) {
+	if e := p.server.World.Find(b.ID); e != nil {
+		p.server.Teleport(e)
+	}
+}
+
+func (p serverHost) Emit(e predict.Event, value unsafe.Pointer) {
+	out, layout := &p.server.emitted, e.Kind.Layouts[schema.Exact]
+	start := len(out.words)
+	out.events, out.words = append(out.events, e), slices.Grow(out.words, layout.Words)[:start+layout.Words]
+	layout.Pack(value, out.words[start:])
+}
+
+func (p serverHost) Claim(id uint64) (granted, gone bool) {
+	s := p.server
+	e := s.World.Find(id)
+	if e != nil && (e.Kind.Single || s.Claim != nil && !s.Claim(p.Peer, id)) {
+		return false, false
+	}
+	if e != nil && e.Died == 0 {
+		s.Despawn(e)
+	}
+	w := s.startRecord(claimRecord)
+	w.Write(snapshot.Low(p.Owner.Next, timeBits), timeBits)
+	w.Uint(id, 8)
+	p.queueEvent()
+	return e != nil, true
+}

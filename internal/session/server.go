@@ -1,0 +1,198 @@
+package session
+
+import (
+	"errors"
+	"slices"
+	"time"
+	"unsafe"
+
+	"github.com/foretick/foretick/internal/bits"
+	"github.com/foretick/foretick/internal/command"
+	"github.com/foretick/foretick/internal/replicate"
+	"github.com/foretick/foretick/internal/rules"
+	"github.com/foretick/foretick/internal/snapshot"
+	"github.com/foretick/foretick/internal/view"
+	"github.com/foretick/foretick/internal/world"
+	"github.com/foretick/foretick/transport"
+)
+
+const (
+	// maxCatchUp is the most of a hitch whose ticks are run. The ticks before
+	// that are skipped, so that the clock stays true.
+	maxCatchUp = 10 * time.Second
+	// maxStaleSnapshots is how many of a hitch's snapshots are worth sending.
+	maxStaleSnapshots = 4
+	// tickSlack makes a tick due although a caller's time.Second/30 is rounded down.
+	tickSlack = 100 * time.Microsecond
+	// defaultBudget is each client's bytes a second, until the game sets another.
+	defaultBudget = 128_000
+)
+
+// Handlers are the game's callbacks on the server.
+type Handlers struct {
+	NewPeer func(*Peer) // gives it its facades
+	Join    []func(*Peer)
+	Leave   []func(*Peer)
+	Tick    []func(tick int64)
+	Claim   func(p *Peer, id uint64) bool
+	Judge   []func(cause Cause, event unsafe.Pointer) bool // by kind
+	Judged  []func(cause Cause, kind *rules.Kind, event unsafe.Pointer, accepted bool)
+	Message []func(p *Peer, message unsafe.Pointer) // by kind
+}
+
+// A Server is one room.
+type Server struct {
+	endpoint
+	Handlers
+	World *world.World
+	Hub   *replicate.Hub
+	Peers []*Peer // that have joined, in that order
+
+	format    *command.Format
+	arriving  []*Peer // not yet joined
+	byID      map[uint32]*Peer
+	lastPeer  uint32
+	tick      int64 // the last that has run
+	step      int64 // the next that is due
+	maxRewind int64 // in view.TickUnits
+	emitted   emitted
+	header    snapshot.Header // of the snapshot in hand
+	spare     bits.Writer     // stands in for record while the game's code runs
+	closed    error
+}
+
+// NewServer returns a server at tick 0.
+func NewServer(game *rules.Game) *Server {
+	s := &Server{
+		endpoint: newEndpoint(game), World: world.New(game),
+		format: command.NewFormat(game.Input, game.Rates), byID: map[uint32]*Peer{},
+	}
+	s.maxRewind = view.TimeAt(game.Rates, game.MaxRewind.Seconds())
+	s.Hub = replicate.NewHub(game, s.World)
+	s.Judge = make([]func(Cause, unsafe.Pointer) bool, len(game.Kinds))
+	s.Message = make([]func(*Peer, unsafe.Pointer), len(game.Kinds))
+	for _, kind := range game.Kinds {
+		if kind.Single {
+			s.Spawn(kind, nil, s.Scratch[kind.Index])
+		}
+	}
+	return s
+}
+
+// Now returns the sum of all that was passed to Advance.
+func (s *Server) Now() time.Duration { return s.now }
+
+// UntilTick returns the time left until the next tick is due.
+func (s *Server) UntilTick() time.Duration { return s.Game.TickTime(s.tick+1) - s.now }
+
+// Peer returns the joined peer with an id, or nil.
+func (s *Server) Peer(id uint32) *Peer { return s.byID[id] }
+
+// Accept takes a connection, which joins once its client has said hello.
+func (s *Server) Accept(conn transport.Conn) {
+	if s.closed != nil {
+		conn.Close(s.closed.Error())
+		return
+	}
+	s.arriving = append(s.arriving, &Peer{server: s, conn: conn, lastHeard: s.now})
+}
+
+// Advance moves the clock, reads the packets and runs the ticks that are due.
+// Packets come first, so that a hitch here expires nobody's input.
+func (s *Server) Advance(dt time.Duration) {
+	s.now += max(dt, 0)
+	due := s.Game.TickAt(s.now + tickSlack)
+	if first := due - s.Game.TickAt(maxCatchUp); first > s.tick {
+		s.skipTo(first)
+	}
+	for _, peers := range [...][]*Peer{s.Peers, s.arriving} {
+		for _, p := range peers {
+			p.receive(dt, due-s.tick)
+		}
+	}
+	s.reap()
+	for s.tick < due {
+		s.runTick()
+		s.reap()
+		if n := s.tick / s.Game.TicksPerSnapshot; s.tick%s.Game.TicksPerSnapshot == 0 && due/s.Game.TicksPerSnapshot-n < maxStaleSnapshots {
+			s.snapshot(n)
+		}
+	}
+}
+
+func (s *Server) skipTo(tick int64) {
+	s.tick, s.World.Tick, s.step = tick, tick+1, tick*s.Game.StepsPerTick
+	for _, p := range s.Peers {
+		p.Owner.SkipTo(s.step)
+	}
+}
+
+// runTick runs each step for all players before the next, so that none is
+// favoured by its place in the list for more than a step.
+func (s *Server) runTick() {
+	for range s.Game.StepsPerTick {
+		s.step++
+		for _, p := range s.Peers {
+			p.runSteps(s.step - 1)
+		}
+	}
+	for _, handler := range s.Tick {
+		handler(s.tick + 1)
+	}
+	s.tick++
+	s.World.Tick = s.tick + 1
+}
+
+func (s *Server) snapshot(n int64) {
+	s.Hub.Capture(n)
+	for _, p := range s.Peers {
+		p.sendSnapshot()
+	}
+}
+
+func (s *Server) join(p *Peer) {
+	s.lastPeer++
+	p.start(s.lastPeer)
+	s.Peers, s.byID[p.ID] = append(s.Peers, p), p
+	s.NewPeer(p)
+	for _, handler := range s.Join {
+		handler(p)
+	}
+}
+
+// AddBot adds a player with no connection. think sets its input once a tick.
+func (s *Server) AddBot(think func(p *Peer, input unsafe.Pointer)) *Peer {
+	p := &Peer{server: s, bot: &bot{think: think, input: s.Game.Input.New(1)}}
+	p.bot.command.Input = make([]int64, s.format.Layout.Words)
+	s.join(p)
+	return p
+}
+
+// reap removes the peers that have ended. It runs where no loop is over them.
+func (s *Server) reap() {
+	s.arriving = slices.DeleteFunc(s.arriving, func(p *Peer) bool { return p.ID != 0 || p.Err != nil })
+	for {
+		i := slices.IndexFunc(s.Peers, func(p *Peer) bool { return p.Err != nil })
+		if i < 0 {
+			return
+		}
+		p := s.Peers[i]
+		s.Peers = slices.Delete(s.Peers, i, i+1)
+		for _, handler := range s.Leave {
+			handler(p)
+		}
+		for len(p.Owned) > 0 {
+			s.Despawn(p.Owned[len(p.Owned)-1])
+		}
+		p.Viewer.Close()
+		delete(s.byID, p.ID)
+	}
+}
+
+// Close ends every connection, now and to come. The peers leave in the next Advance.
+func (s *Server) Close(reason string) {
+	s.closed = errors.New(reason)
+	for _, p := range slices.Concat(s.Peers, s.arriving) {
+		p.End(s.closed)
+	}
+}

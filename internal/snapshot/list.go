@@ -1,0 +1,187 @@
+package snapshot
+
+import (
+	"github.com/foretick/foretick/internal/bits"
+	"github.com/foretick/foretick/internal/schema"
+)
+
+// A list holds entities in the order of their indexes in one client's table, as
+// groups of neighbours. A group is its type, the indexes skipped, a note on its
+// first entity, and its length; the states follow. Three zero bits end the list,
+// as does the end of the datagram.
+const (
+	plainGroup = 0b1   // no note
+	wokeGroup  = 0b10  // the note is Still alone
+	notedGroup = 0b100 // any note
+	typeBits   = 3
+)
+
+const (
+	// MaxIndexes bounds a table.
+	MaxIndexes = 1 << 19
+	// MaxGroupBits bounds what a new group adds to a list, states aside.
+	MaxGroupBits = 320
+	// maxRunBits bounds the length of a group, and the end of the list.
+	maxRunBits = 32
+	// maxAge bounds a note's counts of ticks and snapshots.
+	maxAge = 1<<20 - 1
+)
+
+// A Note is news of an entity besides its state. Its times count back from the
+// snapshot that carries it.
+type Note struct {
+	Leaves   bool // no state follows
+	Enters   bool
+	Full     bool  // the state leans on no baseline
+	Ticks    int64 // since it left or entered
+	Still    int64 // snapshots since it last rested; 0 says nothing
+	Teleport int64 // snapshots since the one before its teleport; 0 says nothing
+	ID       uint64
+	Kind     int
+	Level    schema.Level
+}
+
+// A ListWriter appends a list to Out.
+type ListWriter struct {
+	Out    *bits.Writer
+	States bits.Writer // of the open group
+	count  uint64
+	next   int32
+}
+
+// Start begins a list.
+func (l *ListWriter) Start(out *bits.Writer) {
+	l.Out, l.count, l.next = out, 0, 0
+	l.States.Reset()
+}
+
+// Len returns the most bits that Out holds once the list is ended.
+func (l *ListWriter) Len() int { return l.Out.Len() + l.States.Len() + maxRunBits }
+
+// Add lists an entity with no note. The caller then writes to States.
+func (l *ListWriter) Add(index int32) {
+	if index != l.next || l.count == 0 {
+		l.open(plainGroup, 1, index)
+	}
+	l.count++
+	l.next = index + 1
+}
+
+// AddNoted is Add with a note.
+func (l *ListWriter) AddNoted(index int32, note *Note) {
+	if *note == (Note{Still: note.Still}) {
+		l.open(wokeGroup, 2, index)
+		l.Out.Uint(uint64(min(note.Still, maxAge)-1), 1)
+	} else {
+		l.open(notedGroup, 3, index)
+		note.write(l.Out)
+	}
+	if !note.Leaves {
+		l.count++
+	}
+	l.next = index + 1
+}
+
+func (l *ListWriter) open(group uint64, width uint, index int32) {
+	l.Flush()
+	l.Out.Write(group, width)
+	l.Out.Uint(uint64(index-l.next), 0)
+}
+
+// Flush closes the open group. It is all that a datagram's last list needs.
+func (l *ListWriter) Flush() {
+	if l.count > 0 {
+		l.Out.Uint(l.count-1, 1)
+		l.Out.Append(&l.States)
+		l.States.Reset()
+		l.count = 0
+	}
+}
+
+// End ends a list that something else follows.
+func (l *ListWriter) End() {
+	l.Flush()
+	l.Out.Write(0, typeBits)
+}
+
+func (n *Note) write(w *bits.Writer) {
+	if w.Bool(n.Leaves) || w.Bool(n.Enters) {
+		w.Uint(uint64(min(n.Ticks, maxAge)), 1)
+	}
+	if n.Leaves {
+		return
+	}
+	if n.Enters {
+		w.Uint(n.ID, 8)
+		w.Uint(uint64(n.Kind), 0)
+		w.Uint(uint64(n.Level), 0)
+	} else {
+		w.Bool(n.Full)
+	}
+	w.Uint(uint64(min(n.Still, maxAge)), 0)
+	w.Uint(uint64(min(n.Teleport, maxAge)), 0)
+}
+
+func (n *Note) read(r *bits.Reader) {
+	n.Leaves = r.Bool()
+	n.Enters = !n.Leaves && r.Bool()
+	if n.Leaves || n.Enters {
+		n.Ticks = int64(r.Count(1, maxAge))
+	}
+	if n.Leaves {
+		return
+	}
+	if n.Enters {
+		n.ID, n.Kind, n.Level = r.Uint(8), r.Count(0, maxAge), schema.Level(r.Count(0, int(schema.Exact)))
+	}
+	n.Full = n.Enters || r.Bool()
+	n.Still, n.Teleport = int64(r.Count(0, maxAge)), int64(r.Count(0, maxAge))
+}
+
+// A ListReader reads a list.
+type ListReader struct {
+	Index int32
+	Note  Note
+	left  int // entities of the open group after this one
+	next  int32
+}
+
+// Next moves to the next entity, whose state the caller then reads from r. It
+// returns false at the end of the list, or once r has failed.
+func (l *ListReader) Next(r *bits.Reader) bool {
+	l.Note = Note{}
+	if l.left > 0 {
+		l.left--
+	} else if !l.open(r) {
+		return false
+	}
+	l.Index = l.next
+	if l.next++; l.next > MaxIndexes {
+		r.Fail()
+	}
+	return !r.Failed()
+}
+
+func (l *ListReader) open(r *bits.Reader) bool {
+	group := r.Peek() & (1<<typeBits - 1)
+	switch group &= -group; group {
+	case 0:
+		r.Skip(uint(min(max(r.Left(), 0), typeBits)))
+		return false
+	case notedGroup:
+		r.Skip(3)
+	default:
+		r.Skip(uint(group))
+	}
+	l.next += int32(r.Count(0, MaxIndexes))
+	switch group {
+	case wokeGroup:
+		l.Note.Still = int64(r.Count(1, maxAge)) + 1
+	case notedGroup:
+		l.Note.read(r)
+	}
+	if !l.Note.Leaves {
+		l.left = r.Count(1, MaxIndexes)
+	}
+	return true
+}

@@ -1,0 +1,96 @@
+package view
+
+import (
+	"github.com/foretick/foretick/internal/rules"
+	"github.com/foretick/foretick/internal/schema"
+	"github.com/foretick/foretick/internal/snapshot"
+)
+
+// A Life is one stay of an entity in a client's sight.
+type Life struct {
+	ID           uint64
+	Kind         *rules.Kind // nil where the index is unused
+	Level        schema.Level
+	Since, Until int64          // in ticks; Until is 0 while it stays
+	Entered      snapshot.Stamp // the first datagram in which the client learned of each
+	Left         snapshot.Stamp
+
+	earlier    int32 // the entity's life before this one, or -1
+	superseded bool  // it has a later life
+}
+
+func (l *Life) started(v *View) bool {
+	return (v.Ideal || v.Has(l.Entered)) && l.Since*TickUnit <= v.Time
+}
+
+func (l *Life) ended(v *View) bool {
+	return l.Until != 0 && (v.Ideal || v.Has(l.Left)) && l.Until*TickUnit <= v.Time
+}
+
+// A Roster lists the lives that one client has been told of. The server and the
+// client give a life the same index.
+type Roster struct {
+	Lives  []Life
+	newest map[uint64]int32
+}
+
+// Begin puts a life at an index, in place of any that was there.
+func (r *Roster) Begin(index int32, life Life) {
+	for int(index) >= len(r.Lives) {
+		r.Lives = append(r.Lives, Life{})
+	}
+	r.Drop(index)
+	life.earlier = r.Newest(life.ID)
+	if life.earlier >= 0 {
+		r.Lives[life.earlier].superseded = true
+	}
+	if r.newest == nil {
+		r.newest = map[uint64]int32{}
+	}
+	r.Lives[index], r.newest[life.ID] = life, index
+}
+
+// Drop forgets the life at an index.
+func (r *Roster) Drop(index int32) {
+	life := r.Lives[index]
+	if life.Kind == nil {
+		return
+	}
+	r.Lives[index] = Life{}
+	switch later := r.Newest(life.ID); {
+	case later != index:
+		for r.Lives[later].earlier != index {
+			later = r.Lives[later].earlier
+		}
+		r.Lives[later].earlier = life.earlier
+	case life.earlier >= 0:
+		r.newest[life.ID] = life.earlier
+	default:
+		delete(r.newest, life.ID)
+	}
+}
+
+// Newest returns the index of an entity's latest life, or -1.
+func (r *Roster) Newest(id uint64) int32 {
+	if index, ok := r.newest[id]; ok {
+		return index
+	}
+	return -1
+}
+
+// Current returns the index of the latest life of an entity that has started
+// in the view, or -1.
+func (r *Roster) Current(id uint64, v *View) int32 {
+	index := r.Newest(id)
+	for index >= 0 && !r.Lives[index].started(v) {
+		index = r.Lives[index].earlier
+	}
+	return index
+}
+
+// shows reports whether the life at an index is in the picture. A later life
+// hides an earlier one, even where the news of its end was lost.
+func (r *Roster) shows(index int32, v *View) bool {
+	life := &r.Lives[index]
+	return life.started(v) && !life.ended(v) && (!life.superseded || r.Current(life.ID, v) == index)
+}

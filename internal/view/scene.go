@@ -1,0 +1,106 @@
+package view
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/foretick/foretick/internal/rules"
+	"github.com/foretick/foretick/internal/schema"
+)
+
+// A Layer is a set of entities to draw.
+type Layer interface {
+	// Len bounds the indexes.
+	Len() int
+	// Index returns where an entity is, or -1 if it is not drawn.
+	Index(id uint64) int
+	// Draw sets dst to the entity at an index and returns its id. It returns 0
+	// if that entity is of another kind or is not drawn.
+	Draw(index int, kind *rules.Kind, dst unsafe.Pointer) uint64
+}
+
+// A Scene is all that a client draws: its own entities, then the others.
+type Scene struct {
+	Game    *rules.Game
+	Scratch rules.Scratch // where entities are drawn
+	Own     Layer
+	Others  Picture
+	Claimed func(id uint64) bool // hides what the client has picked up
+	Asking  uint64               // the entity that queries leave out
+
+	found []int32 // a stack, since queries may nest
+}
+
+// Len bounds the indexes of Draw.
+func (s *Scene) Len() int { return s.Own.Len() + s.Others.Len() }
+
+// Draw draws the entity at an index into the kind's scratch value and returns
+// its id, or 0 if that entity is of another kind or is not drawn.
+func (s *Scene) Draw(index int, kind *rules.Kind) uint64 {
+	own, dst := s.Own.Len(), s.Scratch[kind.Index]
+	if index < own {
+		return s.Own.Draw(index, kind, dst)
+	}
+	id := s.Others.Draw(index-own, kind, dst)
+	// An entity that has changed hands is in both layers for a moment.
+	if id == 0 || s.Claimed(id) || kind.Use == schema.Predicted && s.Own.Index(id) >= 0 {
+		return 0
+	}
+	return id
+}
+
+// Find is Draw by id.
+func (s *Scene) Find(id uint64, kind *rules.Kind) bool {
+	if index := s.Own.Index(id); index >= 0 {
+		return s.Draw(index, kind) != 0
+	}
+	index := s.Others.Index(id)
+	return index >= 0 && s.Draw(s.Own.Len()+index, kind) != 0
+}
+
+// A Query steps through the entities of a kind that lie within a Reach, in the
+// same order on every side.
+type Query struct {
+	scene            *Scene
+	kind             *rules.Kind
+	reach            Reach
+	start, next, end int
+}
+
+// Query starts a query. The caller must Close it.
+func (s *Scene) Query(kind *rules.Kind, reach Reach) Query {
+	if len(kind.Axes) == 0 {
+		panic("foretick: " + kind.Name + " has no position to query; add the option position to the tag of its coordinates")
+	}
+	start, own := len(s.found), s.Own.Len()
+	for index := range own {
+		s.found = append(s.found, int32(index-own))
+	}
+	s.found = s.Others.Source.Candidates(s.found, kind, reach, &s.Others.View)
+	slices.Sort(s.found[start:])
+	s.found = s.found[:start+len(slices.Compact(s.found[start:]))]
+	return Query{s, kind, reach, start, start, len(s.found)}
+}
+
+// Next draws the next entity as Scene.Draw does. It returns 0 at the end.
+func (q *Query) Next() uint64 {
+	s := q.scene
+	for q.next < q.end {
+		id := s.Draw(int(s.found[q.next])+s.Own.Len(), q.kind)
+		q.next++
+		if id == 0 || id == s.Asking {
+			continue
+		}
+		var at [3]float64
+		for i, axis := range q.kind.Axes {
+			at[i] = axis.Float(s.Scratch[q.kind.Index])
+		}
+		if q.reach.holds(at) {
+			return id
+		}
+	}
+	return 0
+}
+
+// Close frees the query's memory.
+func (q *Query) Close() { q.scene.found = q.scene.found[:q.start] }

@@ -1,0 +1,163 @@
+package view
+
+import "math"
+
+// A Reach is every point within Radius of the segment from From to From+Along.
+type Reach struct {
+	From, Along [3]float64
+	Radius      float64
+}
+
+// holds converts each product so that no CPU fuses it: both sides must agree.
+func (r *Reach) holds(at [3]float64) bool {
+	var ahead, length, square float64
+	for i := range at {
+		ahead += float64((at[i] - r.From[i]) * r.Along[i])
+		length += float64(r.Along[i] * r.Along[i])
+	}
+	share := 0.0
+	if length > 0 {
+		share = min(max(ahead/length, 0), 1)
+	}
+	for i := range at {
+		d := at[i] - r.From[i] - float64(r.Along[i]*share)
+		square += float64(d * d)
+	}
+	return r.Radius >= 0 && square <= r.Radius*r.Radius
+}
+
+// A Box is aligned with the axes.
+type Box struct{ Lo, Hi [3]float64 }
+
+// EmptyBox encloses nothing.
+func EmptyBox() Box {
+	inf := math.Inf(1)
+	return Box{[3]float64{inf, inf, inf}, [3]float64{-inf, -inf, -inf}}
+}
+
+func (b *Box) add(other *Box) {
+	for i := range 3 {
+		b.Lo[i], b.Hi[i] = min(b.Lo[i], other.Lo[i]), max(b.Hi[i], other.Hi[i])
+	}
+}
+
+// A probe is a Reach made ready for many boxes.
+type probe struct {
+	lo, hi  [3]float64 // its start, widened by its radius
+	inverse [3]float64 // of Along
+}
+
+// touches may say yes wrongly, but never no. Where the probe does not move
+// along an axis its times are infinite or NaN, and a NaN rules nothing out.
+func (p *probe) touches(b *Box) bool {
+	enter, exit := 0.0, 1.0
+	for i := range 3 {
+		near, far := (b.Lo[i]-p.hi[i])*p.inverse[i], (b.Hi[i]-p.lo[i])*p.inverse[i]
+		if p.inverse[i] < 0 {
+			near, far = far, near
+		}
+		if near > enter {
+			enter = near
+		}
+		if far < exit {
+			exit = far
+		}
+	}
+	return enter <= exit
+}
+
+// A Tree is a hierarchy of boxes, to find the few entities near a Reach.
+type Tree struct {
+	items []node
+	nodes []node // depth first
+}
+
+type node struct {
+	Box
+	item  int32 // -1 for a branch
+	after int32 // the first node outside this one
+}
+
+// maxSplitDepth is where Build stops splitting by place, which odd layouts
+// could make quadratic, and just halves.
+const maxSplitDepth = 32
+
+// Reset empties the tree.
+func (t *Tree) Reset() { t.items, t.nodes = t.items[:0], t.nodes[:0] }
+
+// Add adds an item, which Search finds after the next Build.
+func (t *Tree) Add(item int32, box Box) {
+	if box.Lo[0] <= box.Hi[0] {
+		t.items = append(t.items, node{Box: box, item: item})
+	}
+}
+
+// Build arranges the items.
+func (t *Tree) Build() {
+	if len(t.items) > 0 {
+		t.build(t.items, 0)
+	}
+}
+
+func (t *Tree) build(items []node, depth int) {
+	at := len(t.nodes)
+	t.nodes = append(t.nodes, items[0])
+	if len(items) > 1 {
+		half := len(items) / 2
+		if depth < maxSplitDepth {
+			half = split(items)
+		}
+		t.build(items[:half], depth+1)
+		second := len(t.nodes)
+		t.build(items[half:], depth+1)
+		t.nodes[at] = node{Box: t.nodes[at+1].Box, item: -1}
+		t.nodes[at].add(&t.nodes[second].Box)
+	}
+	t.nodes[at].after = int32(len(t.nodes))
+}
+
+// split parts the items across the middle of their widest axis.
+func split(items []node) int {
+	corners := EmptyBox()
+	for i := range items {
+		corners.add(&Box{items[i].Lo, items[i].Lo})
+	}
+	axis := 0
+	for i := range 3 {
+		if corners.Hi[i]-corners.Lo[i] > corners.Hi[axis]-corners.Lo[axis] {
+			axis = i
+		}
+	}
+	middle, low := (corners.Lo[axis]+corners.Hi[axis])/2, 0
+	for i := range items {
+		if items[i].Lo[axis] < middle {
+			items[i], items[low] = items[low], items[i]
+			low++
+		}
+	}
+	if low == 0 || low == len(items) {
+		return len(items) / 2
+	}
+	return low
+}
+
+// Search appends the items whose boxes the reach may touch.
+func (t *Tree) Search(dst []int32, reach *Reach) []int32 {
+	var p probe
+	for i, from := range reach.From {
+		pad := reach.Radius + 1e-9*(reach.Radius+math.Abs(from)+math.Abs(reach.Along[i]))
+		p.lo[i], p.hi[i], p.inverse[i] = from-pad, from+pad, 1/reach.Along[i]
+	}
+	for i := 0; i < len(t.nodes); {
+		n := &t.nodes[i]
+		if !p.touches(&n.Box) {
+			i = int(n.after)
+			continue
+		}
+		if n.item >= 0 {
+			dst = append(dst, n.item)
+		}
+		i++
+	}
+	return dst
+}

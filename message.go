@@ -1,0 +1,66 @@
+package foretick
+
+import (
+	"reflect"
+	"unsafe"
+
+	"github.com/foretick/foretick/internal/link"
+	"github.com/foretick/foretick/internal/rules"
+	"github.com/foretick/foretick/internal/schema"
+	"github.com/foretick/foretick/internal/session"
+)
+
+// ErrBacklog is what [Send] returns while 256 KiB of messages await delivery.
+var ErrBacklog = link.ErrBacklog
+
+// A Sender is one end of a connection: a *[Client] sends to its server, and a
+// *[Peer] to its client.
+type Sender interface {
+	sender() session.Sender
+}
+
+func (p *Peer) sender() session.Sender      { return p.core }
+func (c *Client[I]) sender() session.Sender { return c.core }
+
+// Send queues a message, which arrives once and in order unless the connection
+// ends. It fails at once if the connection has ended, if a string is over its
+// maxlen, or with [ErrBacklog].
+func Send[T any](to Sender, message T) error {
+	sender := to.sender()
+	game, scratch := sender.Staging()
+	kind := messageKind[T](game)
+	return sender.Send(kind, stage(scratch, kind, message))
+}
+
+func messageKind[T any](game *rules.Game) *rules.Kind {
+	return game.KindFor(reflect.TypeFor[T](), schema.Message)
+}
+
+// Receive sets the server's handler for the messages of one type. Those with no
+// handler are dropped.
+func Receive[T any](srv *Server, handler func(from *Peer, message T)) {
+	srv.core.Message[messageKind[T](srv.core.Game).Index] = func(p *session.Peer, message unsafe.Pointer) {
+		handler(peerOf(p), *(*T)(message))
+	}
+}
+
+// OnMessage sets a client's handler for the messages of one type.
+func OnMessage[T any](c AnyClient, handler func(message T)) {
+	core := c.client()
+	core.Message[messageKind[T](core.Game).Index] = func(message unsafe.Pointer) { handler(*(*T)(message)) }
+}
+
+// JoinWith gives a client, before its first frame, a message of at most 512
+// bytes to join with. The server reads it with [JoinedWith].
+func JoinWith[T any](c AnyClient, message T) error {
+	core := c.client()
+	kind := messageKind[T](core.Game)
+	return core.JoinWith(kind, stage(core.Scratch, kind, message))
+}
+
+// JoinedWith returns the message that a player joined with, if it was a T.
+func JoinedWith[T any](p *Peer) (T, bool) {
+	game, scratch := p.core.Staging()
+	kind := messageKind[T](game)
+	return staged[T](scratch, kind, p.core.Payload() == kind)
+}

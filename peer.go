@@ -1,0 +1,101 @@
+package foretick
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+	"unsafe"
+
+	"github.com/foretick/foretick/internal/rules"
+	"github.com/foretick/foretick/internal/session"
+)
+
+// A PeerID names a player in one room. It is never 0, and never used again.
+type PeerID uint32
+
+// A Peer is a player, as the server knows it.
+type Peer struct {
+	core *session.Peer
+}
+
+func peerOf(p *session.Peer) *Peer {
+	if p == nil {
+		return nil
+	}
+	return p.Facade.(*Peer)
+}
+
+func (p *Peer) session() *session.Peer {
+	if p == nil {
+		return nil
+	}
+	return p.core
+}
+
+// AddBot adds a player with no connection, which joins like any other. Once a
+// tick, think gives the input for its predicted entities.
+func AddBot[I any](srv *Server, think func(*Peer) I) *Peer {
+	if input := srv.core.Game.Input.Type; input != reflect.TypeFor[I]() {
+		panic(fmt.Sprintf("foretick: a bot must return the game's input, %v, not %v", input, reflect.TypeFor[I]()))
+	}
+	return peerOf(srv.core.AddBot(func(p *session.Peer, input unsafe.Pointer) { *(*I)(input) = think(peerOf(p)) }))
+}
+
+// ID returns the player's id, which its client has as [Client.ID].
+func (p *Peer) ID() PeerID { return PeerID(p.core.ID) }
+
+// IsBot reports whether the player came from [AddBot].
+func (p *Peer) IsBot() bool { return p.core.IsBot() }
+
+// Kick ends the player's connection, with a reason that its client can read.
+func (p *Peer) Kick(reason string) { p.core.End(errors.New(reason)) }
+
+// Err returns why the player has left, or nil.
+func (p *Peer) Err() error { return p.core.Err }
+
+// SetRewind turns lag compensation off, or on again. While it is off, the
+// player's steps on the server see the newest snapshot.
+func (p *Peer) SetRewind(on bool) { p.core.NoRewind = !on }
+
+// ExpectDelay says that the player's client draws with this [Options.Delay], in
+// place of [Config.Delay], so that the server believes its views.
+func (p *Peer) ExpectDelay(delay time.Duration) { p.core.Guard.Delay = delay }
+
+// InputCounts says what the server has done with a client's inputs. A frame that
+// starts a step makes one input.
+type InputCounts struct {
+	Received int64 // the number of the newest to arrive
+	Applied  int64
+	Expired  int64 // never arrived, or did so after the server had gone on without them
+	Late     int64 // arrived after their tick was due
+	Queued   int64 // waiting for their tick
+}
+
+// PeerStats is what the server has measured of one player.
+type PeerStats struct {
+	RoundTrip    time.Duration
+	Inputs       InputCounts
+	ViewsClamped int64 // inputs whose picture the server did not believe
+	Updates      int64 // new states of entities sent, repeats aside
+}
+
+// Stats returns the player's figures so far.
+func (p *Peer) Stats() PeerStats {
+	return PeerStats{p.core.Viewer.Flow.RoundTrip, InputCounts(p.core.Inbox.Counts()), p.core.ViewsClamped, p.core.Viewer.Updates}
+}
+
+func (p *Peer) game() *rules.Game { return p.core.Server().Game }
+
+func (p *Peer) next(kind *rules.Kind, at cursor) (ID, unsafe.Pointer, cursor) {
+	owned := p.core.Owned
+	if at.index > 0 && (at.index > len(owned) || owned[at.index-1].ID != at.id) {
+		at.index--
+	}
+	for i := at.index; i < len(owned); i++ {
+		if e := owned[i]; e.Kind == kind {
+			return ID(e.ID), e.State, cursor{i + 1, e.ID}
+		}
+	}
+	return 0, nil, at
+}
