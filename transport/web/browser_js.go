@@ -26,7 +26,7 @@ type browserEnd struct {
 
 func (b *browserEnd) start(name string, s sender) {
 	b.conn = newConn(name, s)
-	// Left to itself, a closing tab may say nothing to the server.
+	// Say why, also when the page is only frozen for the back button.
 	if page := js.Global(); page.Get("addEventListener").Truthy() {
 		b.listen(page, "pagehide", func(js.Value) { b.conn.Close("the page was closed") })
 	}

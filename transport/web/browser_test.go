@@ -109,6 +109,11 @@ func (b browser) testTransport(t *testing.T, name string) {
 		wantReason(t, peer, longReason)
 		b.want(t, "ended", transport.ErrClosed.Error())
 	})
+	t.Run("the player leaves the page", func(t *testing.T) {
+		peer := b.join(t, serve(t, web.Config{}), query, name)
+		check(t, chromedp.Do(b.tab, chromedp.Navigate("about:blank")))
+		wantReason(t, peer, "the page was closed")
+	})
 	t.Run("a hidden tab answers, and a closed one says so", func(t *testing.T) {
 		s := serve(t, web.Config{})
 		hidden := browser{chromium.NewTab(b.tab, t), b.echo}

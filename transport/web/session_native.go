@@ -58,7 +58,7 @@ func (w *sessionWire) read(p *pump) error {
 	for {
 		packet, err := w.session.ReceiveDatagram(context.Background())
 		if err != nil {
-			return w.cause()
+			return w.cause(p.conn.ended())
 		}
 		now := clock()
 		if err := w.meter.charge(1, len(packet), now); err != nil {
@@ -69,15 +69,16 @@ func (w *sessionWire) read(p *pump) error {
 }
 
 // cause waits for the session to end and says why it did.
-func (w *sessionWire) cause() error {
+func (w *sessionWire) cause(hungUp bool) error {
+	if hungUp {
+		// Chromium loses the reason if QUIC closes on the heels of the session,
+		// so leave that to the peer or to the end of the linger.
+		<-w.quic.Context().Done()
+	}
 	<-w.session.Context().Done()
 	_, err := w.session.OpenUniStream() // fails with the session's own error
-	closed, ok := errors.AsType[*webtransport.SessionError](err)
-	if ok && closed.Remote {
+	if closed, ok := errors.AsType[*webtransport.SessionError](err); ok {
 		return closedByPeer(closed.Message)
-	}
-	if ok {
-		<-w.quic.Context().Done() // the peer closes it once it has the reason
 	}
 	if cause := context.Cause(w.quic.Context()); cause != nil {
 		err = cause
