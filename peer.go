@@ -78,11 +78,13 @@ type PeerStats struct {
 	Inputs       InputCounts
 	ViewsClamped int64 // inputs whose picture the server did not believe
 	Updates      int64 // new states of entities sent, repeats aside
+	PayloadBytes int64 // of its snapshots, without each packet's fixed 13-byte header
 }
 
 // Stats returns the player's figures so far.
 func (p *Peer) Stats() PeerStats {
-	return PeerStats{p.core.Viewer.Flow.RoundTrip, InputCounts(p.core.Inbox.Counts()), p.core.ViewsClamped, p.core.Viewer.Updates}
+	viewer := p.core.Viewer
+	return PeerStats{viewer.Flow.RoundTrip, InputCounts(p.core.Inbox.Counts()), p.core.ViewsClamped, viewer.Updates, viewer.Payload}
 }
 
 func (p *Peer) game() *rules.Game { return p.core.Server().Game }

@@ -20,17 +20,17 @@ type Pilot[I any] func(c *foretick.Client[I], dt time.Duration) I
 type Lab[I any] struct {
 	Server *foretick.Server
 
-	game    *foretick.Game[I]
-	rand    *rand.Rand
-	now     time.Duration
-	thaw    time.Duration // until then the server is frozen
-	players schedule[I]
+	game       *foretick.Game[I]
+	rand       *rand.Rand
+	began, now time.Duration
+	thaw       time.Duration // until then the server is frozen
+	players    schedule[I]
 }
 
 // New returns a lab around the room that newRoom makes.
 func New[I any](game *foretick.Game[I], newRoom func() *foretick.Server, seed uint64) *Lab[I] {
 	srv := newRoom()
-	return &Lab[I]{Server: srv, game: game, rand: rand.New(rand.NewPCG(seed, 0)), now: srv.Now()}
+	return &Lab[I]{Server: srv, game: game, rand: rand.New(rand.NewPCG(seed, 0)), began: srv.Now(), now: srv.Now()}
 }
 
 // Now returns the virtual time, which is the server's clock.

@@ -27,6 +27,7 @@ type Viewer struct {
 	Budget int // bytes a second; 0 or less: no limit, and no backing off
 	// Updates counts the states sent that were news: not repeats awaiting acknowledgement.
 	Updates int64
+	Payload int64 // bytes sent, headers aside
 
 	hub         *Hub
 	peer        uint32

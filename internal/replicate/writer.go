@@ -119,7 +119,8 @@ func (w *writer) end(last bool) {
 		m := t.manifest(w.now)
 		m.ends = append(m.ends, int32(len(m.entries)))
 	}
-	w.bytes += link.PacketOverhead + snapshot.HeaderSize + (w.body.Len()+7)/8
+	size := (w.body.Len() + 7) / 8
+	w.bytes, w.Payload = w.bytes+link.PacketOverhead+snapshot.HeaderSize+size, w.Payload+int64(size)
 	w.out.Emit(w.part, last, w.body)
 }
 

@@ -63,7 +63,7 @@ func (l *Layout) add(s slot) {
 	l.slots = append(l.slots, s)
 	l.Words += s.words()
 	field := delta.Field{Smooth: s.Scalar.IsFloat()}
-	if s.form == angle {
+	if s.form == angle || s.Scalar == Bool {
 		field.Modulus = s.hi + 1
 	}
 	for range s.words() {

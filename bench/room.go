@@ -1,0 +1,164 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os/exec"
+	"time"
+
+	"github.com/foretick/foretick"
+	"github.com/foretick/foretick/lab"
+	"github.com/foretick/foretick/lab/bots"
+	"github.com/foretick/foretick/transport"
+	"github.com/foretick/foretick/transport/udp"
+	"github.com/foretick/foretick/transport/web"
+)
+
+const (
+	// UDP names the native transport; package web names the other two.
+	UDP = "udp"
+	// MaxRoomClients is the most clients that Room takes.
+	MaxRoomClients = 4000
+
+	roomWarmUp = 2 * time.Second
+)
+
+// framing is the bytes that each transport adds to a packet from the server,
+// above TCP or UDP. QUIC's vary, and leave out its acknowledgements.
+var framing = map[string]int64{UDP: 19, web.WebSocket: 4, web.WebTransport: 27}
+
+// RoomOptions say how to load a room.
+type RoomOptions struct {
+	Clients   int
+	Duration  time.Duration
+	InputRate int // each client's frames a second
+	Transport string
+	Side      float64 // of the square, in metres; the default is 100
+	Radius    float64 // of interest; with 0, each client sees everyone
+}
+
+func (o *RoomOptions) field() field { return field(cmp.Or(o.Side, 100)) }
+
+// A RoomResult is what a room cost its server's process.
+type RoomResult struct {
+	Peer          string  `json:"peer"`
+	Transport     string  `json:"transport"`
+	Clients       int     `json:"clients"`
+	InputsPerS    float64 `json:"inputs_per_s"`
+	ServerCPU     float64 `json:"server_cpu_ms_per_s"`
+	ServerRSS     float64 `json:"server_rss_mib"`
+	DownBytes     float64 `json:"down_bytes_per_client_s"`
+	TicksPerS     float64 `json:"ticks_per_s"`
+	PatchesPerS   float64 `json:"patches_per_s"`
+	AllocsPerTick float64 `json:"allocs_per_tick"`
+	TickP99       float64 `json:"tick_p99_ms"` // system calls included
+	Seen          float64 `json:"players_seen"`
+}
+
+// String returns the result as a few lines of text.
+func (r RoomResult) String() string {
+	return fmt.Sprintf(`%d clients on %s, each seeing %.0f players
+server CPU      %.1f ms a second
+server memory   %.1f MiB
+allocations     %.2f a tick
+ticks           %.1f a second; 99%% take under %.2f ms
+each client     %.1f inputs, %.1f snapshots and %.0f bytes down a second`,
+		r.Clients, r.Transport, r.Seen, r.ServerCPU, r.ServerRSS, r.AllocsPerTick, r.TicksPerS, r.TickP99,
+		r.InputsPerS, r.PatchesPerS, r.DownBytes)
+}
+
+// A roomDriver plays against a server in another process.
+type roomDriver struct {
+	RoomOptions
+	commands  *json.Encoder
+	replies   *json.Decoder
+	wanderers []*wanderer
+	joined    time.Time
+	measured  time.Time
+}
+
+// Room starts server, which must run ServeRoom on its standard streams, plays
+// against it on loopback, and returns what that process cost.
+func Room(ctx context.Context, server *exec.Cmd, options RoomOptions) (result RoomResult, err error) {
+	in, errIn := server.StdinPipe()
+	out, errOut := server.StdoutPipe()
+	if err := errors.Join(errIn, errOut, server.Start()); err != nil {
+		return result, fmt.Errorf("starting the server: %w", err)
+	}
+	defer func() { err = errors.Join(err, in.Close(), server.Wait()) }()
+	d := &roomDriver{RoomOptions: options, commands: json.NewEncoder(in), replies: json.NewDecoder(out)}
+	var address string
+	if err := errors.Join(d.commands.Encode(options), d.replies.Decode(&address)); err != nil {
+		return result, fmt.Errorf("the server stopped early: %w", err)
+	}
+	return d.play(ctx, address)
+}
+
+func (d *roomDriver) play(ctx context.Context, address string) (result RoomResult, err error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	reported := errors.New("reported")
+	go func() { cancel(cmp.Or(d.replies.Decode(&result), reported)) }()
+	crowd := bots.Crowd[Stride]{
+		Game: d.field().game(), Players: d.Clients, FPS: float64(d.InputRate),
+		Dial:   func(ctx context.Context) (transport.Conn, error) { return dial(ctx, d.Transport, address) },
+		Pilot:  d.pilot,
+		Joined: func() { d.joined = time.Now() },
+	}
+	if _, err := crowd.Play(ctx, 0); err != nil {
+		return RoomResult{}, err
+	}
+	if cause := context.Cause(ctx); !errors.Is(cause, reported) {
+		return RoomResult{}, fmt.Errorf("the run was cut short: %w", cause)
+	}
+	return result, d.check(&result)
+}
+
+func dial(ctx context.Context, name, address string) (transport.Conn, error) {
+	if name == UDP {
+		return udp.Dial(ctx, address)
+	}
+	return web.Dial(ctx, address, web.Only(name))
+}
+
+func (d *roomDriver) pilot(seat int) lab.Pilot[Stride] {
+	w := &wanderer{random: rand.New(rand.NewPCG(2, uint64(seat)))}
+	d.wanderers = append(d.wanderers, w)
+	return func(c *foretick.Client[Stride], dt time.Duration) Stride {
+		if seat == 0 && !d.joined.IsZero() && d.measured.IsZero() && time.Since(d.joined) >= roomWarmUp {
+			d.startMeasuring()
+		}
+		return w.pilot(c, dt)
+	}
+}
+
+func (d *roomDriver) startMeasuring() {
+	d.measured = time.Now()
+	_ = d.commands.Encode("measure") // a dead server shows in its replies
+	for _, w := range d.wanderers {
+		w.patches, w.moves = 0, 0
+	}
+}
+
+func (d *roomDriver) check(result *RoomResult) error {
+	seconds, patches, seen := time.Since(d.measured).Seconds(), 0, 0
+	for i, w := range d.wanderers {
+		switch players, pending := w.sees(), w.client.Stats().Unconfirmed; {
+		case players != d.Clients && d.Radius == 0:
+			return fmt.Errorf("client %d sees %d of %d players", i, players, d.Clients)
+		case float64(w.moves) < 10*seconds:
+			return fmt.Errorf("client %d saw its neighbour move only %d times", i, w.moves)
+		case pending > d.InputRate:
+			return fmt.Errorf("client %d has %d unacknowledged inputs", i, pending)
+		default:
+			patches, seen = patches+w.patches, seen+players
+		}
+	}
+	result.PatchesPerS = round(float64(patches)/seconds/float64(d.Clients), 1)
+	result.Seen = round(float64(seen)/float64(d.Clients), 1)
+	return nil
+}

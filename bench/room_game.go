@@ -1,0 +1,95 @@
+package bench
+
+import (
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"github.com/foretick/foretick"
+)
+
+const roomSpeed = 5 // m/s
+
+// A Stride is the input of the room benchmark.
+type Stride struct {
+	MoveX, MoveY float32 `net:"min=-1,max=1,step=0.008"`
+	Yaw          float32 `net:"angle=1024,step=1,hold"`
+}
+
+// A Walker is a player of the room benchmark.
+type Walker struct {
+	X, Y, Z float32 `net:"step=0.01,position"`
+	Yaw     float32 `net:"angle=1024,step=1"`
+}
+
+// A field is the square that walkers walk in, by its side in metres.
+type field float32
+
+func (side field) game() *foretick.Game[Stride] {
+	return foretick.NewGame[Stride]("room", foretick.Config{}, foretick.Predicted(side.walk))
+}
+
+func (side field) walk(w *Walker, in Stride, s *foretick.Step) {
+	stride := roomSpeed * s.Dt / max(1, float32(math.Sqrt(float64(in.MoveX*in.MoveX+in.MoveY*in.MoveY))))
+	w.X = min(max(w.X+in.MoveX*stride, 0), float32(side))
+	w.Y = min(max(w.Y+in.MoveY*stride, 0), float32(side))
+	w.Yaw = in.Yaw
+}
+
+func (side field) newRoom(radius float64) *foretick.Server {
+	srv, random := side.game().NewServer(), rand.New(rand.NewPCG(1, 0))
+	srv.SetInterest(foretick.Interest{Radius: radius, Hysteresis: radius / 10})
+	srv.OnJoin(func(p *foretick.Peer) {
+		foretick.Spawn(srv, p, Walker{X: random.Float32() * float32(side), Y: random.Float32() * float32(side)})
+	})
+	return srv
+}
+
+// A wanderer turns about twice a second, and watches a neighbour.
+type wanderer struct {
+	client    *foretick.Client[Stride]
+	random    *rand.Rand
+	input     Stride
+	untilTurn time.Duration
+	neighbour foretick.ID
+	last      Walker
+	patches   int
+	moves     int
+}
+
+func (w *wanderer) pilot(c *foretick.Client[Stride], dt time.Duration) Stride {
+	if w.client == nil {
+		w.client = c
+		c.OnSnapshot(w.watch)
+	}
+	if w.untilTurn -= dt; w.untilTurn <= 0 {
+		w.untilTurn = time.Duration((0.25 + 0.5*w.random.Float64()) * float64(time.Second))
+		turns := w.random.Float64()
+		sin, cos := math.Sincos(turns * 2 * math.Pi)
+		w.input = Stride{float32(cos), float32(sin), float32(math.Floor(turns * 1024))}
+	}
+	return w.input
+}
+
+func (w *wanderer) watch(int64) {
+	w.patches++
+	now, ok := foretick.Find[Walker](w.client.Raw(), w.neighbour)
+	if !ok {
+		for w.neighbour, now = range foretick.Seen[Walker](w.client.Raw()) {
+			if !w.client.Owns(w.neighbour) {
+				break
+			}
+		}
+	}
+	if now.X != w.last.X || now.Y != w.last.Y {
+		w.moves++
+	}
+	w.last = now
+}
+
+func (w *wanderer) sees() (players int) {
+	for range foretick.Seen[Walker](w.client) {
+		players++
+	}
+	return players
+}

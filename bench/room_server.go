@@ -1,0 +1,160 @@
+package bench
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"runtime"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/foretick/foretick"
+	"github.com/foretick/foretick/host"
+	"github.com/foretick/foretick/transport"
+	"github.com/foretick/foretick/transport/udp"
+	"github.com/foretick/foretick/transport/web"
+)
+
+// A usage is the server's running totals.
+type usage struct {
+	at                                     time.Time
+	cpu                                    time.Duration
+	ticks, inputs, packets, bytes, mallocs int64
+}
+
+// A meteredListener counts what its connections send, and times each tick from
+// its Poll to the end of its Flush.
+type meteredListener struct {
+	transport.Listener
+	packets, bytes int64
+	polled         time.Time
+	ticks          []time.Duration // timed only while there is room
+}
+
+type meteredConn struct {
+	transport.Conn
+	meter *meteredListener
+}
+
+func (l *meteredListener) Poll() {
+	l.polled = time.Now()
+	l.Listener.Poll()
+}
+
+func (l *meteredListener) Flush() {
+	if l.Listener.Flush(); len(l.ticks) < cap(l.ticks) {
+		l.ticks = append(l.ticks, time.Since(l.polled))
+	}
+}
+
+func (l *meteredListener) Accept() transport.Conn {
+	if conn := l.Listener.Accept(); conn != nil {
+		return meteredConn{conn, l}
+	}
+	return nil
+}
+
+func (c meteredConn) Send(packet []byte) {
+	c.meter.packets, c.meter.bytes = c.meter.packets+1, c.meter.bytes+int64(len(packet))
+	c.Conn.Send(packet)
+}
+
+// A roomServer is the process that Room measures.
+type roomServer struct {
+	RoomOptions
+	listener *meteredListener
+	out      *json.Encoder
+	started  atomic.Bool
+	before   usage
+	reported bool
+	err      error
+}
+
+// ServeRoom is the server's side of Room. It reads its options from in and
+// writes its address to out. It measures from the next value on in, writes the
+// result, and serves until in ends, so that it never outlives its driver.
+func ServeRoom(in io.Reader, out io.Writer) error {
+	s, commands := &roomServer{out: json.NewEncoder(out)}, json.NewDecoder(in)
+	if err := commands.Decode(&s.RoomOptions); err != nil {
+		return err
+	}
+	listener, address, err := listen(s.Transport)
+	if err != nil {
+		return err
+	}
+	s.listener, s.err = &meteredListener{Listener: listener}, s.out.Encode(address)
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() {
+		defer cancel()
+		for commands.Decode(new(string)) == nil {
+			s.started.Store(true)
+		}
+	}()
+	return errors.Join(host.Run(ctx, s.newRoom, s.listener), s.err)
+}
+
+func listen(name string) (transport.Listener, string, error) {
+	if name == UDP {
+		l, err := udp.Listen("", udp.Config{})
+		if err != nil {
+			return nil, "", err
+		}
+		return l, l.Address(), nil
+	}
+	l, err := web.Listen(web.Config{WebSocketOnly: name == web.WebSocket, MaxConns: MaxRoomClients})
+	if err != nil {
+		return nil, "", err
+	}
+	tcp, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, "", errors.Join(err, l.Close())
+	}
+	go (&http.Server{Handler: l, ReadHeaderTimeout: 10 * time.Second}).Serve(tcp) //nolint:errcheck // It ends with the process.
+	return l, "http://" + tcp.Addr().String(), nil
+}
+
+func (s *roomServer) newRoom() *foretick.Server {
+	srv := s.field().newRoom(s.Radius)
+	srv.OnTick(func(t foretick.Tick) {
+		switch {
+		case s.reported || !s.started.Load():
+		case s.before.at.IsZero():
+			s.listener.ticks = make([]time.Duration, 0, int(s.Duration.Seconds()/float64(t.Dt))+1)
+			s.before = s.usage(srv, t)
+		case time.Since(s.before.at) >= s.Duration:
+			s.reported, s.err = true, s.out.Encode(s.result(s.usage(srv, t)))
+		}
+	})
+	return srv
+}
+
+func (s *roomServer) usage(srv *foretick.Server, t foretick.Tick) usage {
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	u := usage{time.Now(), processCPU(), t.Number, 0, s.listener.packets, s.listener.bytes, int64(memory.Mallocs)}
+	for p := range srv.Peers() {
+		u.inputs += p.Stats().Inputs.Applied
+	}
+	return u
+}
+
+func (s *roomServer) result(after usage) RoomResult {
+	before, clients, ticks := s.before, float64(s.Clients), s.listener.ticks
+	seconds := after.at.Sub(before.at).Seconds()
+	bytes := after.bytes - before.bytes + framing[s.Transport]*(after.packets-before.packets)
+	slices.Sort(ticks)
+	return RoomResult{
+		Peer: "foretick", Transport: s.Transport, Clients: s.Clients,
+		InputsPerS:    round(float64(after.inputs-before.inputs)/seconds/clients, 1),
+		ServerCPU:     round((after.cpu-before.cpu).Seconds()*1000/seconds, 1),
+		ServerRSS:     round(float64(residentBytes())/(1<<20), 1),
+		DownBytes:     round(float64(bytes)/seconds/clients, 0),
+		TicksPerS:     round(float64(after.ticks-before.ticks)/seconds, 1),
+		AllocsPerTick: round(float64(after.mallocs-before.mallocs)/float64(after.ticks-before.ticks), 2),
+		TickP99:       round(ticks[len(ticks)*99/100].Seconds()*1000, 2),
+	}
+}

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+
+	"github.com/foretick/foretick/bench"
+	"github.com/foretick/foretick/bench/motion"
+)
+
+type benchCommand struct {
+	Codec      codecCommand      `cmd:"" help:"Replicate a motion file with no sockets, and report bits and time."`
+	Room       roomCommand       `cmd:"" help:"Load a room on loopback, and report what its server costs."`
+	RoomServer roomServerCommand `cmd:"" hidden:""`
+}
+
+type codecCommand struct {
+	File    string  `arg:"" help:"A motion file: tick,id,x,y,z,yaw. It may be gzipped."`
+	Clients int     `default:"1" help:"Number of clients."`
+	RTT     span    `default:"100ms" help:"Round trip, or a range to spread the clients over: 30ms..200ms."`
+	Loss    share   `placeholder:"0%" help:"Share of packets lost, each way."`
+	Radius  float64 `placeholder:"METRES" help:"Each client sees this far from its own entity."`
+	output
+}
+
+func (cmd *codecCommand) Validate() error {
+	err := within("clients", cmd.Clients, 1, 100000)
+	if cmd.Radius != 0 {
+		err = errors.Join(err, within("radius", cmd.Radius, 0.01, 1e6))
+	}
+	return err
+}
+
+func (cmd *codecCommand) Run(c console) error {
+	file, err := motion.Load(cmd.File)
+	if err != nil {
+		return err
+	}
+	result, err := bench.Codec(file, bench.CodecOptions{
+		Clients: cmd.Clients, MinRTT: cmd.RTT.from, MaxRTT: cmd.RTT.to, Loss: float64(cmd.Loss), Radius: cmd.Radius,
+	})
+	if err != nil {
+		return err
+	}
+	return cmd.print(c, result)
+}
+
+type roomCommand struct {
+	Clients   int     `default:"100" help:"Number of clients."`
+	Seconds   float64 `default:"10" help:"How long to measure for, after 2 s of warm-up."`
+	InputRate int     `default:"60" help:"Each client's frames a second."`
+	Transport string  `default:"udp" enum:"udp,websocket,webtransport" help:"One of: ${enum}."`
+	Side      float64 `default:"100" help:"The side of the square that players walk in, in metres."`
+	Radius    float64 `placeholder:"METRES" help:"Each client sees this far, not everyone."`
+	output
+}
+
+func (cmd *roomCommand) Validate() error {
+	return errors.Join(within("clients", cmd.Clients, 1, bench.MaxRoomClients), within("seconds", cmd.Seconds, 1, 3600),
+		within("input-rate", cmd.InputRate, 10, 240), within("side", cmd.Side, 10, 1e5), within("radius", cmd.Radius, 0, 1e6))
+}
+
+func (cmd *roomCommand) Run(ctx context.Context, c console) error {
+	result, err := runRoom(ctx, c, bench.RoomOptions{
+		Clients: cmd.Clients, Duration: seconds(cmd.Seconds), InputRate: cmd.InputRate,
+		Transport: cmd.Transport, Side: cmd.Side, Radius: cmd.Radius,
+	})
+	if err != nil {
+		return err
+	}
+	return cmd.print(c, result)
+}
+
+// runRoom runs this program again as the server, so that its cost stands alone.
+func runRoom(ctx context.Context, c console, options bench.RoomOptions) (bench.RoomResult, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return bench.RoomResult{}, err
+	}
+	server := exec.Command(self, "bench", "room-server")
+	server.Stderr = c.log
+	return bench.Room(ctx, server, options)
+}
+
+type roomServerCommand struct{}
+
+func (roomServerCommand) Run(c console) error { return bench.ServeRoom(os.Stdin, c.out) }

@@ -1,0 +1,139 @@
+package main
+
+import (
+	"cmp"
+	"encoding/csv"
+	"errors"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/foretick/foretick"
+	"github.com/foretick/foretick/lab"
+	"github.com/foretick/foretick/lab/network"
+)
+
+type labCommand struct {
+	gameArgument
+	RTT           time.Duration `default:"100ms" help:"Round trip. A file of round trips takes its place."`
+	Jitter        time.Duration `help:"Each packet, each way, takes up to this much longer."`
+	Reorder       bool          `help:"Let jitter reorder packets."`
+	Loss          share         `placeholder:"5%" help:"Share of packets lost, each way."`
+	Net           string        `placeholder:"FILE" help:"Replay a recorded network: NAME.csv, or NAME.up with NAME.down."`
+	FPS           float64       `default:"60" help:"Each client's frames a second."`
+	Players       int           `default:"1" help:"Number of clients. The report is of the first."`
+	Seconds       *float64      `placeholder:"30" help:"Virtual time to run for. With --net, the file's length."`
+	Seed          uint64        `default:"1" help:"The same seed gives the same run."`
+	Delay         time.Duration `help:"Fix the interpolation delay, which otherwise adapts."`
+	NoShove       bool          `help:"In squares, the bot shoves nobody."`
+	NoPredict     bool          `help:"Turn prediction off."`
+	NoReconcile   bool          `help:"Turn reconciliation off."`
+	NoInterpolate bool          `help:"Turn interpolation off."`
+	Frames        string        `placeholder:"FILE" help:"Write what the first player drew, as CSV."`
+	output
+}
+
+func (cmd *labCommand) Validate() error {
+	const week = 7 * 24 * 3600
+	err := errors.Join(within("rtt", cmd.RTT, 0, maxRTT), within("jitter", cmd.Jitter, 0, maxRTT), within("fps", cmd.FPS, 1, 10000),
+		within("players", cmd.Players, 1, 10000), within("delay", cmd.Delay, 0, time.Second))
+	if cmd.Seconds != nil {
+		err = errors.Join(err, within("seconds", *cmd.Seconds, 0.1, week))
+	}
+	return err
+}
+
+func (cmd *labCommand) Run(c console) error {
+	report, err := cmd.example().lab(cmd)
+	if err != nil {
+		return err
+	}
+	return cmd.print(c, report)
+}
+
+func (cmd *labCommand) network() (conditions network.Conditions, length time.Duration, err error) {
+	conditions = network.Conditions{RTT: cmd.RTT, Jitter: cmd.Jitter, Reorder: cmd.Reorder, Loss: float64(cmd.Loss)}
+	length = 30 * time.Second
+	if cmd.Net != "" {
+		if conditions.Trace, err = network.LoadTrace(cmd.Net); err != nil {
+			return conditions, 0, err
+		}
+		length = conditions.Trace.Length()
+	}
+	if cmd.Seconds != nil {
+		length = seconds(*cmd.Seconds)
+	}
+	return conditions, length, conditions.Validate()
+}
+
+// A labGame is what the lab command needs of a game.
+type labGame[I any] struct {
+	game    *foretick.Game[I]
+	newRoom func() *foretick.Server
+	pilot   func(seat int) lab.Pilot[I]
+	// drawn fills the cells of the given columns of --frames.
+	columns []string
+	drawn   func(c *foretick.Client[I], cells []string)
+}
+
+// A labReport is the first player's report, and where all players' bytes went.
+type labReport struct {
+	lab.Report
+	Traffic lab.Traffic `json:"down_bytes_by_field"`
+}
+
+func (r labReport) String() string { return r.Report.String() + "\n" + r.Traffic.String() }
+
+func runLab[I any](cmd *labCommand, g labGame[I]) (report labReport, err error) {
+	conditions, length, err := cmd.network()
+	if err != nil {
+		return report, err
+	}
+	l := lab.New(g.game, g.newRoom, cmd.Seed)
+	l.Server.SetTimeout(0)
+	l.Server.MeasureTraffic()
+	l.Server.OnJoin(func(p *foretick.Peer) { p.ExpectDelay(cmd.Delay) })
+	var first *lab.Player[I]
+	for seat := range cmd.Players {
+		p := l.Join(conditions, g.pilot(seat))
+		p.FrameTime, first = lab.FPS(cmd.FPS), cmp.Or(first, p)
+		p.Client.SetTimeout(0)
+		p.Client.SetOptions(foretick.Options{
+			NoPrediction: cmd.NoPredict, NoReconciliation: cmd.NoReconcile, NoInterpolation: cmd.NoInterpolate, Delay: cmd.Delay,
+		})
+	}
+	finish, err := recordFrames(cmd.Frames, l, first, g)
+	if err != nil {
+		return report, err
+	}
+	l.Run(length)
+	if first.Client.Err() == nil && !first.Client.Playing() {
+		err = errors.New("the player never got into the game: this network loses too much, or the run is too short")
+	}
+	return labReport{first.Report(), l.Traffic()}, errors.Join(err, first.Client.Err(), finish())
+}
+
+// recordFrames writes what a player draws to a file, if one is named.
+func recordFrames[I any](path string, l *lab.Lab[I], p *lab.Player[I], g labGame[I]) (finish func() error, err error) {
+	if path == "" {
+		return func() error { return nil }, nil
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	out, row := csv.NewWriter(file), append([]string{"now_ms"}, g.columns...)
+	_ = out.Write(row) // the writer keeps its first error for finish
+	p.AfterFrame = func() {
+		clear(row)
+		row[0] = strconv.FormatFloat(l.Now().Seconds()*1000, 'f', 3, 64)
+		g.drawn(p.Client, row[1:])
+		_ = out.Write(row)
+	}
+	return func() error {
+		out.Flush()
+		return errors.Join(out.Error(), file.Close())
+	}, nil
+}
+
+func decimal(v float32) string { return strconv.FormatFloat(float64(v), 'f', -1, 32) }

@@ -1,0 +1,61 @@
+// Command foretick runs the example games: in the lab, as a server, or as bots.
+// It also runs the benchmarks.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+type commands struct {
+	Lab   labCommand   `cmd:"" help:"Play a game in virtual time, on a simulated or recorded network."`
+	Serve serveCommand `cmd:"" help:"Serve a game over UDP, and print its address."`
+	Bots  botsCommand  `cmd:"" help:"Play on a server over UDP."`
+	Bench benchCommand `cmd:"" help:"Measure bytes and CPU."`
+}
+
+// A console is where a command prints: results to out, and the rest to log.
+type console struct {
+	out, log io.Writer
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// After the first signal, a second one kills a command that is slow to stop.
+	context.AfterFunc(ctx, stop)
+	if err := run(ctx, os.Args[1:], console{os.Stdout, os.Stderr}); err != nil {
+		fmt.Fprintln(os.Stderr, "foretick:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, args []string, c console) error {
+	parser := kong.Must(new(commands), kong.Name("foretick"), kong.Writers(c.out, c.log), kong.Vars{"games": gameNames()},
+		kong.Description("Netcode for authoritative multiplayer games."), kong.WithHyphenPrefixedParameters(true))
+	command, err := parser.Parse(args)
+	if err != nil {
+		return fmt.Errorf("%w (see --help)", err)
+	}
+	command.BindTo(ctx, (*context.Context)(nil))
+	return command.Run(c)
+}
+
+// An output is the flag of a command that prints a result.
+type output struct {
+	JSON bool `help:"Print one line of JSON."`
+}
+
+func (o output) print(c console, result fmt.Stringer) error {
+	if o.JSON {
+		return json.NewEncoder(c.out).Encode(result)
+	}
+	_, err := fmt.Fprintln(c.out, result)
+	return err
+}

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/foretick/foretick"
+	"github.com/foretick/foretick/examples/squares"
+	"github.com/foretick/foretick/lab"
+)
+
+var squaresExample = example{name: "squares", newRoom: squares.NewRoom, lab: squaresLab, bots: botsOf(squares.Game, squaresPilot)}
+
+func squaresPilot(seat int) lab.Pilot[squares.Input] { return squares.Autopilot(seat) }
+
+func squaresLab(cmd *labCommand) (fmt.Stringer, error) {
+	newRoom := squares.NewRoom
+	if cmd.NoShove {
+		newRoom = squares.NewCalmRoom
+	}
+	return runLab(cmd, labGame[squares.Input]{
+		game: squares.Game, newRoom: newRoom, pilot: squaresPilot,
+		columns: []string{"self_x", "self_y", "bot_x", "bot_y"}, drawn: squaresDrawn,
+	})
+}
+
+func squaresDrawn(c *foretick.Client[squares.Input], cells []string) {
+	if self, ok := squares.Self(c); ok {
+		cells[0], cells[1] = decimal(self.X), decimal(self.Y)
+	}
+	for _, bot := range foretick.Seen[squares.Bot](c) {
+		cells[2], cells[3] = decimal(bot.X), decimal(bot.Y)
+	}
+}
