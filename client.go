@@ -141,8 +141,8 @@ func (c *Client[I]) OnCorrection(f func(Correction)) {
 	})
 }
 
-// OnSnapshot adds a callback for each snapshot that arrives whole. While it
-// runs, [Client.Raw] is that snapshot.
+// OnSnapshot adds a callback for each snapshot that arrives whole. While it runs,
+// [Client.Raw] is the world at that tick, but for news that the budget held back.
 func (c *Client[I]) OnSnapshot(f func(tick int64)) { c.core.Snapshot = append(c.core.Snapshot, f) }
 
 func (c *Client[I]) scene() *view.Scene { return &c.core.Scene }

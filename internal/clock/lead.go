@@ -62,7 +62,7 @@ func (l *Lead) Advance(dt time.Duration) {
 	case wrong < -leadHalve:
 		l.offset -= min(frame/2, -wrong)
 	default:
-		l.offset += slew(wrong, frame, leadEase, leadSlew, leadSlew)
+		l.offset += slew(wrong, frame, leadEase, leadSlew)
 	}
 }
 
@@ -86,6 +86,6 @@ func (l *Lead) Report(mark float64, margin time.Duration) {
 }
 
 // slew returns how much of an error to mend in a frame.
-func slew(wrong, frame, ease, slower, faster float64) float64 {
-	return min(max(wrong*min(1, frame/ease), -slower*frame), faster*frame)
+func slew(wrong, frame, ease, most float64) float64 {
+	return min(max(wrong*min(1, frame/ease), -most*frame), most*frame)
 }

@@ -4,14 +4,17 @@ import "time"
 
 // All in seconds, but for the shares.
 const (
-	renderMemory = 8 * time.Second
+	renderMemory = 6 * time.Second
 	renderCover  = 0.99  // share of snapshots that should arrive before they are needed
 	renderSafety = 0.003 // on top of that
 	renderDoubt  = 0.03  // on top again, until there are samples
 	renderSlower = 0.1   // the most that the clock runs slow, as a share
 	renderFaster = 0.15
-	renderEase   = 0.2  // an error is mended over about this long
-	renderJump   = 0.25 // further behind than this, it jumps
+	// An error is mended over about this long. Delay is given up more slowly than
+	// it is taken on, since a link's bad moments come in clusters.
+	renderEaseBack = 0.2
+	renderEaseOn   = 1.5
+	renderJump     = 0.25 // further behind than this, it jumps
 )
 
 // A Render clock gives the server time at which others are drawn. It never goes
@@ -52,8 +55,10 @@ func (r *Render) Advance(now, dt, delay time.Duration) float64 {
 	next := r.shown + frame
 	if wrong := target - next; wrong > renderJump || r.shown == 0 {
 		next = target
+	} else if wrong > 0 {
+		next += slew(wrong, frame, renderEaseOn, renderFaster)
 	} else {
-		next += slew(wrong, frame, renderEase, renderSlower, renderFaster)
+		next += slew(wrong, frame, renderEaseBack, renderSlower)
 	}
 	r.shown = max(r.shown, min(next, r.rates.SnapshotTime(r.newest).Seconds()))
 	return r.shown

@@ -97,3 +97,24 @@ func (a *Ack) Read(r *bits.Reader, sent, history int64) {
 		r.Fail()
 	}
 }
+
+// A Streak follows which snapshots have arrived with all their parts. The client
+// and the server each keep one, and agree on it.
+type Streak struct {
+	newest, length int64
+	// Quiet is the newest such snapshot that left no news out for want of budget.
+	// An entity that it lacks was at rest then.
+	Quiet int64
+}
+
+// Add takes a snapshot that has all its parts. It reports whether the client then
+// has every change that the server chose to send up to it.
+func (s *Streak) Add(n int64, lean, paced bool) (whole bool) {
+	if n != s.newest+1 {
+		s.length = 0
+	}
+	if s.newest, s.length = n, s.length+1; !paced {
+		s.Quiet = n
+	}
+	return !lean || s.length > snapshot.LeanSpan
+}

@@ -3,6 +3,7 @@ package replicate
 import (
 	"github.com/foretick/foretick/internal/bits"
 	"github.com/foretick/foretick/internal/delta"
+	"github.com/foretick/foretick/internal/link"
 	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/schema"
 	"github.com/foretick/foretick/internal/snapshot"
@@ -16,6 +17,7 @@ type Mirror struct {
 
 	game    *rules.Game
 	codes   []clientCode // by LayoutID
+	streak  link.Streak
 	settled int64
 	forget  int64
 
@@ -57,6 +59,10 @@ func (m *Mirror) Read(r *bits.Reader, stamp snapshot.Stamp, settledAge uint8) (o
 	m.readList(r, &m.Others)
 	return ownEnded
 }
+
+// Complete takes note that all the parts of the snapshot last read have come, and
+// reports whether none of its news hangs on one that was lost.
+func (m *Mirror) Complete(lean bool) bool { return m.streak.Add(m.stamp.Snapshot(), lean, m.paced) }
 
 func (m *Mirror) settle(n int64) {
 	if n <= m.settled {
@@ -116,12 +122,13 @@ func (m *Mirror) mayEnter(note *snapshot.Note, into *Reflection) bool {
 
 func (m *Mirror) readState(r *bits.Reader, s *shadow, note *snapshot.Note) {
 	now := m.stamp.Snapshot()
-	var extra, still, teleport int64
+	var extra, teleport int64
+	still := m.streak.Quiet
 	if m.paced {
 		extra = int64(r.Count(2, 1<<snapshot.ExtraBits-1))
 	}
 	if note.Still != 0 {
-		still = now - note.Still
+		still = max(still, now-note.Still)
 	}
 	if note.Teleport != 0 {
 		teleport = now - note.Teleport + 1

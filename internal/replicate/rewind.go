@@ -2,7 +2,6 @@ package replicate
 
 import (
 	"github.com/foretick/foretick/internal/rules"
-	"github.com/foretick/foretick/internal/snapshot"
 	"github.com/foretick/foretick/internal/view"
 )
 
@@ -28,6 +27,7 @@ func (v *Viewer) Bracket(index int32, at *view.View) (before, after view.Sample)
 		if sample.Extra = e.extra(); e&toldStill == 0 {
 			sample.Still = 0
 		}
+		sample.Still = max(sample.Still, v.receipt(n).quiet)
 		if view.Shown(rates, n, sample.Extra) <= at.Time {
 			return sample, after
 		}
@@ -66,7 +66,7 @@ func (v *Viewer) Candidates(dst []int32, kind *rules.Kind, reach view.Reach, at 
 func (v *Viewer) isRecent(at *view.View) bool {
 	oldest := v.hub.now - v.hub.reach()
 	for n := at.Time / view.SnapshotTime(v.hub.game.Rates, 1); n >= oldest && n > v.pacedUntil; n-- {
-		if r := v.receipt(n); r != nil && !r.limited && r.parts == snapshot.AllParts && (n < at.Snapshot || at.Parts == r.parts) {
+		if r := v.receipt(n); r != nil && r.whole && (n < at.Snapshot || at.Parts == r.parts) {
 			return true
 		}
 	}

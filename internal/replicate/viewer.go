@@ -12,13 +12,24 @@ import (
 // sent in full. The client keeps its baselines for longer than this.
 const maxUnsettled = 2 * time.Second
 
+// A change that may be an entity's last is repeated in every snapshot until it is
+// acknowledged. A link that has lost nothing for leanAfter gets lean snapshots,
+// which put the first repeats off, since the entity mostly moves again by then.
+const (
+	leanAfter      = 30 * time.Second
+	firstLeanAfter = time.Second
+)
+
 // A receipt is what the server knows of one snapshot that it sent.
 type receipt struct {
-	number  int64
-	sentAt  time.Duration
-	total   int64  // bytes sent up to and including it
-	parts   uint32 // acknowledged
-	limited bool   // it left news out
+	number      int64
+	sentAt      time.Duration
+	total       int64  // bytes sent up to and including it
+	parts       uint32 // acknowledged
+	quiet       int64  // the client's link.Streak.Quiet as it came
+	lean, paced bool
+	limited     bool // it left news out
+	whole       bool // the client had all of the world after it
 }
 
 // A Viewer follows what one client knows of the world.
@@ -38,6 +49,8 @@ type Viewer struct {
 
 	codes    []clientCode // by LayoutID
 	receipts []receipt    // a ring, by snapshot
+	streak   link.Streak
+	leanFrom int64
 	total    int64
 	acked    int64 // the newest snapshot that the client has any of
 	settled  int64 // both sides know what arrived up to here
@@ -49,7 +62,7 @@ type Viewer struct {
 
 // NewViewer returns the viewer of a peer, which is sent the snapshots from first on.
 func (h *Hub) NewViewer(peer uint32, first int64) *Viewer {
-	v := &Viewer{hub: h, peer: peer, acked: first - 1, settled: first - 1}
+	v := &Viewer{hub: h, peer: peer, acked: first - 1, settled: first - 1, leanFrom: first + h.game.Snapshots(firstLeanAfter)}
 	v.own.viewer, v.others.viewer = v, v
 	v.focus = focus{x: math.NaN(), y: math.NaN(), sweptFor: -1}
 	v.codes, v.receipts = make([]clientCode, len(h.game.Codes)), make([]receipt, h.game.History)
@@ -98,7 +111,7 @@ func (v *Viewer) Acknowledge(ack *link.Ack, arrived, held time.Duration) {
 		parts := ack.Parts[n-ack.First()]
 		final := n < ack.Newest || parts == snapshot.AllParts
 		if r := v.receipt(n); r != nil {
-			r.parts = parts
+			r.parts, r.quiet = parts, v.streak.Quiet
 			v.own.acknowledge(n, parts, final)
 			v.others.acknowledge(n, parts, final)
 		}
@@ -110,6 +123,11 @@ func (v *Viewer) Acknowledge(ack *link.Ack, arrived, held time.Duration) {
 
 func (v *Viewer) settle(n int64, parts uint32) {
 	v.settled = n
+	if r := v.receipt(n); r != nil && parts == snapshot.AllParts {
+		r.whole = v.streak.Add(n, r.lean, r.paced) && !r.limited
+	} else if r != nil {
+		v.leanFrom = n + v.hub.game.Snapshots(leanAfter)
+	}
 	if parts != 0 && n >= v.tellFrom {
 		v.tellFrom = 0
 	}
@@ -131,3 +149,6 @@ func (v *Viewer) SettledAge() uint8 {
 	}
 	return snapshot.Unknown
 }
+
+// Lean returns the header's field of that name for the newest snapshot.
+func (v *Viewer) Lean() bool { return v.hub.now >= v.leanFrom && v.SettledAge() != snapshot.Unknown }

@@ -33,6 +33,7 @@ type writer struct {
 	now     int64
 	floor   int64 // baselines and codes must be newer than this
 	paced   bool
+	lean    bool
 	inOwn   bool // the open list is that of own entities
 	entries *[]entry
 	choices []choice
@@ -53,7 +54,7 @@ func (v *Viewer) Write(body *bits.Writer, out Emitter, now time.Duration) {
 	}
 	own := v.own.pending()
 	others, limited := w.choose(v.allowance(now) - own - body.Len())
-	w.paced = v.paces(limited)
+	w.paced, w.lean = v.paces(limited), v.Lean()
 	w.begin(own > 0)
 	complete := w.writeTable(&v.own, v.own.active)
 	if complete {
@@ -63,7 +64,9 @@ func (v *Viewer) Write(body *bits.Writer, out Emitter, now time.Duration) {
 	w.end(true)
 	v.total += int64(w.bytes)
 	v.Flow.Sent(w.bytes, limited)
-	v.receipts[w.now%v.hub.game.History] = receipt{number: w.now, sentAt: now, total: v.total, limited: limited || !complete}
+	v.receipts[w.now%v.hub.game.History] = receipt{
+		number: w.now, sentAt: now, total: v.total, lean: w.lean, paced: w.paced, limited: limited || !complete,
+	}
 }
 
 // allowance returns the bits that the newest snapshot may take.
@@ -145,12 +148,25 @@ func (w *writer) makeRoom(t *table, size int) bool {
 // writeTable writes the given ghosts, and reports whether all fitted.
 func (w *writer) writeTable(t *table, ghosts bitset) bool {
 	w.entries = &t.manifest(w.now).entries
+	lean := w.lean && !w.paced && t != &w.own
 	for index := range ghosts.all() {
-		if g := &t.ghosts[index]; g.stage == leaving && !w.writeLeave(t, index) || g.stage != leaving && !w.writeState(t, g, index) {
+		switch g := &t.ghosts[index]; {
+		case g.stage == leaving:
+			if !w.writeLeave(t, index) {
+				return false
+			}
+		case lean && g.justSent(w.now):
+		case !w.writeState(t, g, index):
 			return false
 		}
 	}
 	return true
+}
+
+// justSent reports whether a lean snapshot leaves the ghost out.
+func (g *ghost) justSent(now int64) bool {
+	s := g.source
+	return g.sent == s.changed && now-s.changed <= snapshot.LeanSpan && g.stage == entered && s.teleport <= g.heard
 }
 
 func (w *writer) writeLeave(t *table, index int32) bool {
@@ -174,7 +190,7 @@ func (w *writer) writeState(t *table, g *ghost, index int32) bool {
 	}
 	e := entry(index) << indexShift
 	before := w.list.Len()
-	if g.stage == entered && g.woke <= g.heard && s.teleport <= g.heard && !state.full {
+	if g.stage == entered && !w.tellsStill(g) && s.teleport <= g.heard && !state.full {
 		w.list.Add(index)
 	} else {
 		client.used = true
@@ -208,7 +224,7 @@ func (w *writer) addNoted(t *table, g *ghost, index int32, full bool) (flags ent
 	if life := &t.roster.Lives[index]; g.stage == entering {
 		note = snapshot.Note{Enters: true, Ticks: w.hub.tick() - life.Since, ID: life.ID, Kind: life.Kind.Index, Level: life.Level}
 	}
-	if g.woke > g.heard {
+	if w.tellsStill(g) {
 		note.Still, flags = w.now-g.source.track.Back(0).Still(), toldStill
 	}
 	if g.source.teleport > g.heard {
@@ -217,3 +233,7 @@ func (w *writer) addNoted(t *table, g *ghost, index int32, full bool) (flags ent
 	w.list.AddNoted(index, &note)
 	return flags
 }
+
+// tellsStill reports whether the client must be told when an entity's rest ended.
+// With no budget in the way, it knows from the snapshots that lacked the entity.
+func (w *writer) tellsStill(g *ghost) bool { return w.paced && g.woke > g.heard }

@@ -112,7 +112,7 @@ func (c *Client) readSnapshot(h *snapshot.Header, arrived time.Duration) {
 	if parts := c.receipts.Parts(); !c.newest.reconciled && c.newest.ownParts&^parts == 0 {
 		c.newest.unreconciled, c.newest.reconciled = true, true
 	}
-	if c.receipts.Parts() == snapshot.AllParts {
+	if c.receipts.Parts() == snapshot.AllParts && c.mirror.Complete(h.Lean) {
 		for _, handler := range c.Snapshot {
 			handler(n * c.Game.TicksPerSnapshot)
 		}

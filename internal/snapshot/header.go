@@ -9,15 +9,19 @@ const (
 	// HeaderSize is the size of the fixed header of a snapshot's datagrams.
 	HeaderSize = 13
 	// NumberBits is how many of its low bits stand for a snapshot's number.
-	NumberBits = 24
+	NumberBits = 23
+	// LeanSpan is how many snapshots before it a lean one counts on.
+	LeanSpan = 2
 	// Unknown, as a Header's SettledAge or Held, says that there is none.
 	Unknown = math.MaxUint8
 	// NoMargin is the Margin of a packet that brought no new command.
 	NoMargin = math.MinInt16
 )
 
-// The first byte of a header; its low five bits are the part.
+// The first four bytes of a header hold the part in their lowest five bits, the
+// number from the second byte on, and these.
 const (
+	flagLean     = 1 << 31
 	flagSnapshot = 0x80
 	flagStreams  = 0x40
 	flagLast     = 0x20
@@ -29,6 +33,7 @@ type Header struct {
 	Part       int
 	Last       bool   // of the snapshot's parts
 	Streams    bool   // the body starts with reliable data
+	Lean       bool   // it does not repeat the changes of the last LeanSpan snapshots
 	SettledAge uint8  // snapshots since the newest that baselines may come from
 	StepsDue   uint8  // that the server has yet to run for this client
 	Command    uint16 // the low bits of the newest command received
@@ -46,6 +51,9 @@ func (h *Header) Append(dst []byte) []byte {
 	if h.Last {
 		first |= flagLast
 	}
+	if h.Lean {
+		first |= flagLean
+	}
 	dst = binary.LittleEndian.AppendUint32(dst, first|h.Number<<8)
 	dst = append(dst, h.SettledAge, h.StepsDue)
 	dst = binary.LittleEndian.AppendUint16(dst, h.Command)
@@ -58,9 +66,10 @@ func ParseHeader(packet []byte) (h Header, body []byte, ok bool) {
 	if len(packet) < HeaderSize || packet[0]&flagSnapshot == 0 {
 		return h, nil, false
 	}
+	first := binary.LittleEndian.Uint32(packet)
 	return Header{
-		Number: binary.LittleEndian.Uint32(packet) >> 8, Part: int(packet[0] % MaxParts),
-		Last: packet[0]&flagLast != 0, Streams: packet[0]&flagStreams != 0,
+		Number: first &^ flagLean >> 8, Part: int(first % MaxParts),
+		Last: first&flagLast != 0, Streams: first&flagStreams != 0, Lean: first&flagLean != 0,
 		SettledAge: packet[4], StepsDue: packet[5],
 		Command: binary.LittleEndian.Uint16(packet[6:]), Echo: binary.LittleEndian.Uint16(packet[8:]),
 		Held: packet[10], Margin: int16(binary.LittleEndian.Uint16(packet[11:])),

@@ -6,14 +6,13 @@ import (
 )
 
 // A list holds entities in the order of their indexes in one client's table, as
-// groups of neighbours. A group is its type, the indexes skipped, a note on its
-// first entity, and its length; the states follow. Three zero bits end the list,
-// as does the end of the datagram.
+// groups of neighbours. A group is its type, the indexes skipped, any note on its
+// first entity, and its length; the states follow. Two zero bits end the list, as
+// does the end of the datagram.
 const (
-	plainGroup = 0b1   // no note
-	wokeGroup  = 0b10  // the note is Still alone
-	notedGroup = 0b100 // any note
-	typeBits   = 3
+	plainGroup = 0b1
+	notedGroup = 0b10
+	typeBits   = 2
 )
 
 const (
@@ -61,6 +60,8 @@ func (l *ListWriter) Len() int { return l.Out.Len() + l.States.Len() + maxRunBit
 // Add lists an entity with no note. The caller then writes to States.
 func (l *ListWriter) Add(index int32) {
 	if index != l.next || l.count == 0 {
+		// A plain group after another would have joined it, had it skipped none.
+		l.next += int32(min(l.count, 1))
 		l.open(plainGroup, 1, index)
 	}
 	l.count++
@@ -69,13 +70,8 @@ func (l *ListWriter) Add(index int32) {
 
 // AddNoted is Add with a note.
 func (l *ListWriter) AddNoted(index int32, note *Note) {
-	if *note == (Note{Still: note.Still}) {
-		l.open(wokeGroup, 2, index)
-		l.Out.Uint(uint64(min(note.Still, maxAge)-1), 1)
-	} else {
-		l.open(notedGroup, 3, index)
-		note.write(l.Out)
-	}
+	l.open(notedGroup, 2, index)
+	note.write(l.Out)
 	if !note.Leaves {
 		l.count++
 	}
@@ -140,10 +136,11 @@ func (n *Note) read(r *bits.Reader) {
 
 // A ListReader reads a list.
 type ListReader struct {
-	Index int32
-	Note  Note
-	left  int // entities of the open group after this one
-	next  int32
+	Index       int32
+	Note        Note
+	afterStates bool // the last group had any
+	left        int  // entities of the open group after this one
+	next        int32
 }
 
 // Next moves to the next entity, whose state the caller then reads from r. It
@@ -163,24 +160,20 @@ func (l *ListReader) Next(r *bits.Reader) bool {
 }
 
 func (l *ListReader) open(r *bits.Reader) bool {
-	group := r.Peek() & (1<<typeBits - 1)
-	switch group &= -group; group {
-	case 0:
+	if r.Peek()&(1<<typeBits-1) == 0 {
 		r.Skip(uint(min(max(r.Left(), 0), typeBits)))
 		return false
-	case notedGroup:
-		r.Skip(3)
-	default:
-		r.Skip(uint(group))
 	}
-	l.next += int32(r.Count(0, MaxIndexes))
-	switch group {
-	case wokeGroup:
-		l.Note.Still = int64(r.Count(1, maxAge)) + 1
-	case notedGroup:
+	plain := r.Bool()
+	if !plain {
+		r.Skip(1)
+	} else if l.afterStates {
+		l.next++
+	}
+	if l.next += int32(r.Count(0, MaxIndexes)); !plain {
 		l.Note.read(r)
 	}
-	if !l.Note.Leaves {
+	if l.afterStates = !l.Note.Leaves; l.afterStates {
 		l.left = r.Count(1, MaxIndexes)
 	}
 	return true
