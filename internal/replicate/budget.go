@@ -44,7 +44,7 @@ func (w *writer) choose(room int) (chosen bitset, limited bool) {
 	for index := range t.active.all() {
 		g := &t.ghosts[index]
 		// News of a resting entity is as old as its waking.
-		waited := w.now - max(g.sent, g.woke-1, g.heard-1)
+		waited := w.now - max(g.sent, t.paces[index].woke-1, g.heard-1)
 		score := w.weight(g) * float64(waited)
 		if g.stage == leaving || waited > late {
 			score = float64(waited) * math.MaxFloat32
@@ -82,14 +82,14 @@ func (v *Viewer) paces(limited bool) bool { return limited || v.hub.now <= v.pac
 // pace sets the extra delay of a ghost that is being sent: enough for its next
 // state to arrive before this one is drawn. It falls slowly, so that the entity
 // does not visibly hurry.
-func (w *writer) pace(g *ghost) uint16 {
+func (w *writer) pace(g *ghost, p *pace) int64 {
 	most := w.hub.game.Snapshots(maxExtra)
 	wanted := int64(0)
 	if turn := w.cutoff / w.weight(g); turn > 1/extraMargin {
 		wanted = min(int64(turn*extraMargin*snapshot.ExtraUnit), most*snapshot.ExtraUnit)
 	}
-	if g.extra = uint16(max(wanted, int64(g.extra)-(w.now-g.sent))); g.extra > 0 {
+	if p.extra = max(wanted, p.extra-(w.now-g.sent)); p.extra > 0 {
 		w.pacedUntil = w.now + most
 	}
-	return g.extra
+	return p.extra
 }

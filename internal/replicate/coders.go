@@ -2,19 +2,33 @@ package replicate
 
 import (
 	"math"
+	mathbits "math/bits"
 
 	"github.com/foretick/foretick/internal/bits"
 	"github.com/foretick/foretick/internal/delta"
 	"github.com/foretick/foretick/internal/rules"
 )
 
-// observations is about how many states a learner is shown in a snapshot.
-const observations = 32
+const (
+	// observations is about how many states a learner is shown in a snapshot.
+	observations = 32
+	// baseSpan is how far apart a state's baselines may lie, in snapshots.
+	baseSpan = 32
+	// A key of the cache is the baselines, their age, and a code's version.
+	ageBits     = 20
+	versionBits = 64 - baseSpan - ageBits
+)
+
+// A versionedCode has the version 0 if it is the starting code.
+type versionedCode struct {
+	*delta.Code
+	version uint64
+}
 
 // A coder holds the best known code for one layout.
 type coder struct {
-	code      *delta.Code
-	written   bits.Writer // the code itself, for the wire
+	best      versionedCode
+	written   bits.Writer // that code itself, for the wire
 	learner   *delta.Learner
 	encoded   int // states, in this snapshot
 	stride    int
@@ -23,89 +37,124 @@ type coder struct {
 	cost      []float64 // bits by word, while traffic is measured
 }
 
-// A coded state is shared by the clients that have the same baselines.
-type coded struct {
-	bases [delta.MaxBases]int64
-	code  *delta.Code
-	next  int32 // of the same source, or -1
-	full  bool  // a baseline is no longer known, so none was used
-	bits  bits.Writer
+// A coded state is its length in the low bits, then a flag, then the state itself
+// or, for a long one, its place in coders.long.
+type coded uint64
+
+const (
+	codedLong  = 63     // as a length
+	codedFull  = 1 << 6 // a baseline is no longer known, so none was used
+	codedShift = 7
+)
+
+// A cache holds one source's newest state as coded for this snapshot, so that
+// clients with the same baselines share the work. The age picks the place.
+type cache [8]struct {
+	key   uint64
+	state coded
 }
 
 type coders struct {
 	game      *rules.Game
-	all       []coder // by LayoutID
-	cache     []coded // of this snapshot
-	cached    int32
+	all       []coder       // by LayoutID
+	long      []bits.Writer // of this snapshot, up to used, and a spare
+	used      int
 	measuring bool
 	bases     [delta.MaxBases]delta.Base
 }
 
 func (c *coders) init(game *rules.Game) {
-	c.game, c.all = game, make([]coder, len(game.Codes))
+	c.game, c.all, c.long = game, make([]coder, len(game.Codes)), make([]bits.Writer, 1)
 	for id, code := range game.Codes {
 		if code != nil {
 			const noteBits, wordBits = 32, 16
-			c.all[id] = coder{code: code, enterBits: uint16(min(noteBits+wordBits*game.Layout(id).Words, 8*rules.MaxEntity))}
+			c.all[id].best.Code = code
+			c.all[id].enterBits = uint16(min(noteBits+wordBits*game.Layout(id).Words, 8*rules.MaxEntity))
 		}
 	}
 }
 
 func (c *coders) nextSnapshot() {
-	c.cached = 0
+	c.used = 0
 	for i := range c.all {
 		k := &c.all[i]
 		if k.encoded == 0 {
 			continue
 		}
 		k.stride, k.encoded = k.encoded/observations, 0
-		if better := k.learner.Propose(k.code); better != nil {
-			k.code = better
+		if better := k.learner.Propose(k.best.Code); better != nil {
+			k.best = versionedCode{better, k.best.version%(1<<versionBits-1) + 1}
 			k.written.Reset()
 			better.Write(&k.written)
 		}
 	}
 }
 
-// encode returns a source's newest state, coded against the given snapshots.
-// It is valid until the next call.
-func (c *coders) encode(s *source, now int64, bases *[delta.MaxBases]int64, code *delta.Code) *coded {
-	if s.coded != now {
-		s.coded, s.first = now, -1
+// encode returns a source's newest state, coded against the snapshots that lie
+// as many before heard as the bits of bases say.
+func (c *coders) encode(s *source, now, heard int64, bases uint32, code versionedCode) coded {
+	age := uint64(now - heard)
+	if bases == 0 {
+		age = 1
 	}
-	for i := s.first; i >= 0; i = c.cache[i].next {
-		if hit := &c.cache[i]; hit.bases == *bases && hit.code == code {
-			return hit
-		}
+	if s.cached != now {
+		s.cached, s.cache = now, cache{}
 	}
-	if int(c.cached) == len(c.cache) {
-		c.cache = append(c.cache, coded{})
+	key, hit := (code.version<<ageBits|age)<<baseSpan|uint64(bases), &s.cache[age%uint64(len(s.cache))]
+	if age >= 1<<ageBits {
+		return c.encodeAnew(s, now, heard, bases, code.Code)
 	}
-	fresh := &c.cache[c.cached]
-	fresh.bases, fresh.code, fresh.next = *bases, code, s.first
-	s.first, c.cached = c.cached, c.cached+1
-	known, complete := c.lookUp(s, now, bases)
-	words := s.track.Back(0).Words()
-	fresh.full = !complete
-	fresh.bits.Reset()
-	code.Encode(&fresh.bits, words, known)
-	c.observe(s.layout, words, known)
-	return fresh
+	if hit.key != key {
+		hit.key, hit.state = key, c.encodeAnew(s, now, heard, bases, code.Code)
+	}
+	return hit.state
 }
 
-// lookUp returns the states of the given snapshots, or none if any has been dropped.
-func (c *coders) lookUp(s *source, now int64, snapshots *[delta.MaxBases]int64) (bases []delta.Base, complete bool) {
-	for i, n := range snapshots {
-		if n == 0 {
-			return c.bases[:i], true
-		}
-		row := s.track.At(n)
-		if row == nil {
-			return nil, false
-		}
-		c.bases[i] = baseOf(row.Words(), now-n)
+func (c *coders) encodeAnew(s *source, now, heard int64, bases uint32, code *delta.Code) (state coded) {
+	known, words, w := c.lookUp(s, now, heard, bases), s.track.Back(0).Words(), &c.long[c.used]
+	if len(known) == 0 && bases != 0 {
+		state = codedFull
 	}
-	return c.bases[:], true
+	w.Reset()
+	code.Encode(w, words, known)
+	c.observe(s.layout, words, known)
+	if value, n, ok := w.Short(); ok && n <= 64-codedShift {
+		return state | coded(value<<codedShift|uint64(n))
+	}
+	if c.used++; c.used == len(c.long) {
+		c.long = append(c.long, bits.Writer{})
+	}
+	return state | coded(c.used-1)<<codedShift | codedLong
+}
+
+func (c *coders) size(state coded) int {
+	if state&codedLong == codedLong {
+		return c.long[state>>codedShift].Len()
+	}
+	return int(state & codedLong)
+}
+
+func (c *coders) write(w *bits.Writer, state coded) {
+	if state&codedLong == codedLong {
+		w.Append(&c.long[state>>codedShift])
+	} else {
+		w.Write(uint64(state>>codedShift), uint(state&codedLong))
+	}
+}
+
+// lookUp returns the states of the baselines, or none if any has been dropped.
+func (c *coders) lookUp(s *source, now, heard int64, bases uint32) []delta.Base {
+	count := 0
+	for ; bases != 0; bases &= bases - 1 {
+		n := heard - int64(mathbits.TrailingZeros32(bases))
+		row := s.at(n)
+		if row == nil {
+			return nil
+		}
+		c.bases[count] = baseOf(row.Words(), now-n)
+		count++
+	}
+	return c.bases[:count]
 }
 
 func baseOf(words []int64, age int64) delta.Base {
@@ -115,7 +164,7 @@ func baseOf(words []int64, age int64) delta.Base {
 func (c *coders) observe(layout int32, words []int64, bases []delta.Base) {
 	k := &c.all[layout]
 	k.encoded++
-	if k.skip--; k.skip >= 0 && k.learner != nil {
+	if k.skip--; k.skip >= 0 {
 		return
 	}
 	if k.learner == nil {
@@ -123,56 +172,4 @@ func (c *coders) observe(layout int32, words []int64, bases []delta.Base) {
 	}
 	k.skip = k.stride
 	k.learner.Observe(words, bases)
-}
-
-// A clientCode is the code that one client has for a layout, and the one that is
-// on its way. A code counts from when the snapshot that carried it is settled.
-type clientCode struct {
-	code, next *delta.Code
-	at, nextAt int64
-	used       bool
-}
-
-// codeFor returns the code that both sides use, given the newest snapshot that
-// neither may lean on.
-func (c *clientCode) codeFor(starting *delta.Code, floor int64) *delta.Code {
-	if c.at > floor {
-		return c.code
-	}
-	return starting
-}
-
-func (c *clientCode) promote() { c.code, c.at, c.next, c.nextAt = c.next, c.nextAt, nil, 0 }
-
-func (v *Viewer) settleCode(n int64, arrived bool) {
-	for i := range v.codes {
-		if c := &v.codes[i]; c.nextAt == n && arrived {
-			c.promote()
-		} else if c.nextAt == n {
-			c.next, c.nextAt = nil, 0
-		}
-	}
-}
-
-func (v *Viewer) forgetCodes() {
-	for i := range v.codes {
-		if c := &v.codes[i]; c.nextAt <= v.forget {
-			c.next, c.nextAt = nil, 0
-		}
-	}
-}
-
-// writeCode offers the client one better code, if it lacks any and it fits.
-func (v *Viewer) writeCode(w *bits.Writer, room int) {
-	for id := range v.codes {
-		c, best := &v.codes[id], &v.hub.coders.all[id]
-		if c.used && c.next == nil && best.written.Len() < room && c.codeFor(v.hub.game.Codes[id], v.forget) != best.code {
-			c.next, c.nextAt = best.code, v.hub.now
-			w.Bool(true)
-			w.Uint(uint64(id), 0)
-			w.Append(&best.written)
-			return
-		}
-	}
-	w.Bool(false)
 }

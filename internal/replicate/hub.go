@@ -16,27 +16,29 @@ import (
 // A record is the history of one entity. It outlives the entity while a view
 // can reach back to it.
 type record struct {
+	public  source
 	entity  *world.Entity
 	owner   uint32
-	former  uint32 // its owner until this snapshot, if that changed
-	public  source
+	former  uint32                 // its owner until this snapshot, if that changed
 	private [schema.Levels]*source // by level, once some client is sent it
 	site    site
 	hull    hull
 }
 
-// A source is the history of one entity at one level.
+// A source is the history of one entity at one level. What each client's
+// snapshot reads comes first, to share a line of the CPU's cache.
 type source struct {
 	changed  int64 // the snapshot of the newest row
 	teleport int64
-	coded    int64 // the snapshot that first belongs to
-	first    int32 // its first entry in the hub's cache
-	layout   int32 // a LayoutID
+	cached   int64 // the snapshot that cache belongs to
+	still    int64 // each snapshot after this, up to changed, has a row
 	x, y     float64
+	layout   int32 // a LayoutID
+	dozing   bool  // some watcher has all of it, and must be woken by a change
 	track    snapshot.Track
+	cache    cache
 	record   *record
 	watchers []watcher
-	dozing   bool // some watcher has all of it, and must be woken by a change
 }
 
 // A watcher is a ghost of a source.
@@ -195,21 +197,17 @@ func (h *Hub) captureSource(s *source, teleported bool) {
 	layout := h.game.Layout(int(s.layout))
 	h.words = slices.Grow(h.words[:0], layout.Words)[:layout.Words]
 	layout.Pack(s.record.entity.State, h.words)
-	still := h.now - 1
-	if s.track.Len() > 0 {
-		newest := s.track.Back(0)
-		if !teleported && slices.Equal(newest.Words(), h.words) {
-			return
-		}
-		if s.changed == still {
-			still = newest.Still()
-		}
+	if s.track.Len() > 0 && !teleported && slices.Equal(s.track.Back(0).Words(), h.words) {
+		return
+	}
+	if s.changed != h.now-1 {
+		s.still = h.now - 1
 	}
 	if teleported {
 		s.teleport = h.now
 	}
 	row := s.track.Push(h.now-h.game.History, h.game.History)
-	row.Set(snapshot.NewStamp(h.now, 0), 0, still, s.teleport)
+	row.Set(snapshot.NewStamp(h.now, 0), 0, s.still, s.teleport)
 	copy(row.Words(), h.words)
 	at := layout.Position(h.words)
 	s.changed, s.x, s.y = h.now, at[layout.Plan.Ground[0]], at[layout.Plan.Ground[1]]
@@ -221,9 +219,17 @@ func (h *Hub) captureSource(s *source, teleported bool) {
 	}
 }
 
+// at is Track.At, with no search for an entity that keeps moving.
+func (s *source) at(n int64) snapshot.Row {
+	if back := max(s.changed-n, 0); n > s.still && back < int64(s.track.Len()) {
+		return s.track.Back(int(back))
+	}
+	return s.track.At(n)
+}
+
 // sample returns the state at a snapshot, or else the oldest that is known.
 func (s *source) sample(n int64) view.Sample {
-	row := s.track.At(n)
+	row := s.at(n)
 	if row == nil {
 		row = s.track.Back(s.track.Len() - 1)
 	}

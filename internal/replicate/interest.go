@@ -41,9 +41,9 @@ func (v *Viewer) Update() {
 	moved := rule.Radius > 0 && !(math.Hypot(v.x-v.sweptX, v.y-v.sweptY) <= sweepShare*rule.Hysteresis)
 	if everything || moved {
 		v.sweptX, v.sweptY, v.sweptFor = v.x, v.y, rule.version
-		v.review(v.others.live)
+		v.review(v.others.live, everything)
 	} else if rule.Radius > 0 {
-		v.review(v.others.active)
+		v.review(v.others.active, false)
 	}
 	fresh := v.hub.fresh
 	if everything {
@@ -65,27 +65,34 @@ func (v *Viewer) squareTo(x, y float64) float64 {
 	return float64((x-v.x)*(x-v.x)) + float64((y-v.y)*(y-v.y))
 }
 
-// review has the given ghosts leave, or change level, where the rule says so.
-func (v *Viewer) review(ghosts bitset) {
-	rule := &v.hub.interest
-	limit := v.reach() + rule.Hysteresis
+// review has the given ghosts leave if they are out of range. In a close review,
+// the whole rule is applied to each, which may also change its level.
+func (v *Viewer) review(ghosts bitset, closely bool) {
+	limit := v.reach() + v.hub.interest.Hysteresis
 	for index := range ghosts.all() {
 		g := &v.others.ghosts[index]
-		near := !g.ranged || v.squareTo(g.source.x, g.source.y) <= limit*limit
-		if near && rule.Filter == nil && g.ruledBy == rule.version || g.stage == leaving {
-			continue
-		}
-		r := g.source.record
-		if g.ranged, g.ruledBy = r.site.placed && r.owner != v.peer, rule.version; r.owner == v.peer {
-			continue
-		}
-		level, visible := v.filter(r)
-		visible = visible && (!g.ranged || v.squareTo(g.source.x, g.source.y) <= limit*limit)
-		if !visible || v.hub.source(r, level) != g.source {
+		if closely {
+			v.reviewClosely(index, limit)
+		} else if g.ranged && !(v.squareTo(g.source.x, g.source.y) <= limit*limit) && g.stage != leaving {
 			v.others.leave(index, v.hub.tick())
-			if visible {
-				v.enter(&v.others, r, level)
-			}
+		}
+	}
+}
+
+func (v *Viewer) reviewClosely(index int32, limit float64) {
+	g := &v.others.ghosts[index]
+	r := g.source.record
+	if r.owner == v.peer {
+		return
+	}
+	level, visible := schema.Public, false
+	if g.ranged = r.site.placed; !g.ranged || v.squareTo(g.source.x, g.source.y) <= limit*limit {
+		level, visible = v.filter(r)
+	}
+	if !visible || v.hub.source(r, level) != g.source {
+		v.others.leave(index, v.hub.tick())
+		if visible {
+			v.enter(&v.others, r, level)
 		}
 	}
 }
@@ -159,7 +166,7 @@ func (v *Viewer) enter(t *table, r *record, level schema.Level) {
 		since = r.entity.Born
 	}
 	if g := t.enter(v.hub.source(r, level), level, since); g != nil {
-		g.ranged, g.ruledBy = r.site.placed && r.owner != v.peer, v.hub.interest.version
+		g.ranged = r.site.placed && r.owner != v.peer
 	}
 }
 
@@ -174,3 +181,15 @@ func (v *Viewer) drop(r *record) {
 
 // Knows reports whether the client is being sent an entity.
 func (v *Viewer) Knows(e *world.Entity) bool { return v.known.has(e.Slot) }
+
+// Locality returns a number that is close for clients that are close. Serving
+// them in its order keeps what they share in the CPU's cache.
+func (v *Viewer) Locality() (order uint64) {
+	if grid := &v.hub.interest; grid.Radius > 0 {
+		column, row := uint64(grid.column(v.x)), uint64(grid.column(v.y))
+		for bit := range 16 {
+			order |= (column>>bit&1 | row>>bit&1<<1) << (2 * bit)
+		}
+	}
+	return order
+}

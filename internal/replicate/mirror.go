@@ -70,7 +70,7 @@ func (m *Mirror) settle(n int64) {
 	}
 	m.settled = n
 	for i := range m.codes {
-		if c := &m.codes[i]; c.next != nil && c.nextAt <= n {
+		if c := &m.codes[i]; c.nextAt != 0 && c.nextAt <= n {
 			c.promote()
 		}
 	}
@@ -86,7 +86,7 @@ func (m *Mirror) readCode(r *bits.Reader) {
 		return
 	}
 	if code := delta.ReadCode(r, m.game.Layout(id).Fields); !r.Failed() {
-		m.codes[id].next, m.codes[id].nextAt = code, m.stamp.Snapshot()
+		m.codes[id].next.Code, m.codes[id].nextAt = code, m.stamp.Snapshot()
 	}
 }
 
@@ -146,13 +146,14 @@ func (m *Mirror) readState(r *bits.Reader, s *shadow, note *snapshot.Note) {
 
 // basesOf returns the newest settled rows, which are those that the server used.
 func (m *Mirror) basesOf(track *snapshot.Track) []delta.Base {
-	bases, newer := m.bases[:0], m.stamp.Snapshot()
+	bases, now := m.bases[:0], m.stamp.Snapshot()
+	oldest, newest := m.floor+1, min(m.settled, now-1)
 	for i := 1; i < track.Len() && len(bases) < delta.MaxBases; i++ {
 		row := track.Back(i)
-		if n := row.Snapshot(); n <= m.floor {
+		if n := row.Snapshot(); n < oldest {
 			break
-		} else if n <= m.settled && n < newer {
-			bases, newer = append(bases, baseOf(row.Words(), m.stamp.Snapshot()-n)), n
+		} else if n <= newest {
+			bases, oldest, newest = append(bases, baseOf(row.Words(), now-n)), max(oldest, n-baseSpan+1), n-1
 		}
 	}
 	return bases

@@ -23,18 +23,37 @@ const (
 	leaving
 )
 
-// A ghost is what one client has of one entity. Its times are snapshots.
+// A ghost is what one client has of one entity. Its times are snapshots. Every
+// snapshot reads it, so it is kept to half a line of the CPU's cache.
 type ghost struct {
-	source  *source
-	bases   [delta.MaxBases]int64 // the last that carried it and were settled, newest first
-	heard   int64                 // the client has the source up to here, unless entering
-	sent    int64                 // the last that carried it, or 0
-	woke    int64                 // when it last changed after the client had it all
-	ruledBy int64                 // the version of the interest rule
-	extra   uint16                // its delay, in snapshot.ExtraUnits
-	bits    uint16                // that it took when last sent
-	stage   stage
-	ranged  bool // it leaves when out of range
+	source *source
+	heard  int64  // the newest settled snapshot that carried it; at first, when it entered
+	sent   int64  // the last that carried it, or 0
+	bases  uint32 // bit i says that heard-i is a baseline
+	bits   uint16 // that it took when last sent
+	stage  stage
+	ranged bool // it leaves when out of range
+}
+
+// hear adds a baseline, and drops the oldest beyond delta.MaxBases.
+func (g *ghost) hear(n int64) {
+	older := g.bases << uint64(n-g.heard)
+	dropped := older
+	for range delta.MaxBases - 1 {
+		dropped &= dropped - 1
+	}
+	g.bases, g.heard = older&^dropped|1, n
+}
+
+// basesAfter returns the baselines that are newer than floor.
+func (g *ghost) basesAfter(floor int64) uint32 {
+	return g.bases & uint32(1<<uint64(min(max(g.heard-floor, 0), baseSpan))-1)
+}
+
+// A pace is what a ghost needs only under a budget.
+type pace struct {
+	woke  int64 // when it last changed after the client had it all
+	extra int64 // its delay, in snapshot.ExtraUnits
 }
 
 // An entry says that a snapshot carried a ghost: its index, then its extra
@@ -62,6 +81,7 @@ type table struct {
 	viewer    *Viewer
 	roster    view.Roster
 	ghosts    []ghost
+	paces     []pace
 	live      bitset // not leaving
 	active    bitset // with news that is not acknowledged
 	free      bitset
@@ -85,7 +105,7 @@ func (t *table) enter(s *source, level schema.Level, since int64) *ghost {
 		return nil
 	}
 	if int(index) == len(t.ghosts) {
-		t.ghosts = append(t.ghosts, ghost{})
+		t.ghosts, t.paces = append(t.ghosts, ghost{}), append(t.paces, pace{})
 	}
 	e, hub := s.record.entity, t.viewer.hub
 	t.ghosts[index] = ghost{source: s, heard: hub.now, bits: hub.coders.all[s.layout].enterBits}
@@ -117,7 +137,7 @@ func (t *table) leave(index int32, tick int64) {
 func (t *table) wake(index int32, now int64) {
 	if !t.active.has(index) {
 		t.active.add(index)
-		t.ghosts[index].woke = now
+		t.paces[index].woke = now
 	}
 }
 
@@ -133,7 +153,7 @@ func (t *table) recycle(now int64) {
 	n := 0
 	for ; n < len(t.retired) && t.retired[n].until < now; n++ {
 		index := t.retired[n].index
-		t.ghosts[index] = ghost{}
+		t.ghosts[index], t.paces[index] = ghost{}, pace{}
 		t.roster.Drop(index)
 		t.free.add(index)
 	}
@@ -165,14 +185,8 @@ func (t *table) acknowledge(n int64, parts uint32, final bool) {
 		for i := start; i < end && parts&stamp.Part() != 0; i++ {
 			e := m.entries[i]
 			g := &t.ghosts[e.index()]
-			if g.stage != entered && !t.acknowledgeChange(e, stamp, final) {
-				continue
-			}
-			if final {
-				for j := delta.MaxBases - 1; j > 0; j-- {
-					g.bases[j] = g.bases[j-1]
-				}
-				g.bases[0], g.heard = n, n
+			if (g.stage == entered || t.acknowledgeChange(e, stamp, final)) && final {
+				g.hear(n)
 			}
 		}
 		start = end

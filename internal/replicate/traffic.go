@@ -1,5 +1,7 @@
 package replicate
 
+import "github.com/foretick/foretick/internal/delta"
+
 // A FieldCost is the bits that one field has taken, over all clients.
 type FieldCost struct {
 	Kind, Field string
@@ -9,14 +11,13 @@ type FieldCost struct {
 // MeasureTraffic starts counting bits by field.
 func (h *Hub) MeasureTraffic() { h.coders.measuring = true }
 
-func (c *coders) measure(s *source, now int64, state *coded) {
+func (c *coders) measure(s *source, code *delta.Code, bases []delta.Base) {
 	k := &c.all[s.layout]
 	words := s.track.Back(0).Words()
 	if k.cost == nil {
 		k.cost = make([]float64, len(words))
 	}
-	bases, _ := c.lookUp(s, now, &state.bases)
-	state.code.Measure(k.cost, words, bases)
+	code.Measure(k.cost, words, bases)
 }
 
 // Traffic returns the bits of each field that has been sent, in the order of the kinds.

@@ -48,6 +48,7 @@ type Viewer struct {
 	pacer
 
 	codes    []clientCode // by LayoutID
+	codeSent int64        // the last snapshot that carried one
 	receipts []receipt    // a ring, by snapshot
 	streak   link.Streak
 	leanFrom int64

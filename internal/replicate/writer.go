@@ -1,11 +1,9 @@
 package replicate
 
 import (
-	"math"
 	"time"
 
 	"github.com/foretick/foretick/internal/bits"
-	"github.com/foretick/foretick/internal/delta"
 	"github.com/foretick/foretick/internal/link"
 	"github.com/foretick/foretick/internal/snapshot"
 	"github.com/foretick/foretick/transport"
@@ -127,12 +125,8 @@ func (w *writer) end(last bool) {
 	w.out.Emit(w.part, last, w.body)
 }
 
-// makeRoom starts another part if this one lacks room for a state of the given
-// size. It returns false if there can be no more parts.
-func (w *writer) makeRoom(t *table, size int) bool {
-	if w.list.Len()+size+snapshot.MaxGroupBits <= maxBodyBits {
-		return true
-	}
+// nextPart goes on with a table in another datagram, if there can be another.
+func (w *writer) nextPart(t *table) bool {
 	if w.part == snapshot.MaxParts-1 {
 		return false
 	}
@@ -170,7 +164,7 @@ func (g *ghost) justSent(now int64) bool {
 }
 
 func (w *writer) writeLeave(t *table, index int32) bool {
-	if !w.makeRoom(t, 0) {
+	if w.list.Len() > maxBodyBits-snapshot.MaxGroupBits && !w.nextPart(t) {
 		return false
 	}
 	w.list.AddNoted(index, &snapshot.Note{Leaves: true, Ticks: w.hub.tick() - t.roster.Lives[index].Until})
@@ -179,61 +173,54 @@ func (w *writer) writeLeave(t *table, index int32) bool {
 }
 
 func (w *writer) writeState(t *table, g *ghost, index int32) bool {
-	s, bases := g.source, &g.bases
-	if w.floor > 0 && bases[delta.MaxBases-1] <= w.floor {
-		bases = newerThan(w.floor, g.bases)
-	}
-	client := &w.codes[s.layout]
-	state := w.hub.coders.encode(s, w.now, bases, client.codeFor(w.hub.game.Codes[s.layout], w.floor))
-	if !w.makeRoom(t, state.bits.Len()) {
+	s, coders, bases := g.source, &w.hub.coders, g.basesAfter(w.floor)
+	code := w.codes[s.layout].codeFor(w.hub.game.Codes[s.layout], w.floor)
+	state := coders.encode(s, w.now, g.heard, bases, code)
+	size := coders.size(state)
+	if w.list.Len()+size > maxBodyBits-snapshot.MaxGroupBits && !w.nextPart(t) {
 		return false
 	}
 	e := entry(index) << indexShift
-	before := w.list.Len()
-	if g.stage == entered && !w.tellsStill(g) && s.teleport <= g.heard && !state.full {
+	if g.stage == entered && s.teleport <= g.heard && state&codedFull == 0 && !w.paced {
 		w.list.Add(index)
 	} else {
-		client.used = true
-		e |= w.addNoted(t, g, index, state.full)
+		before := w.list.Len()
+		e |= w.addWithNews(t, index, state&codedFull != 0)
+		size += w.list.Len() - before
 	}
-	if w.paced && t == &w.others {
-		w.list.States.Uint(uint64(w.pace(g)), 2)
-		e |= entry(g.extra) << extraShift
-	}
-	w.list.States.Append(&state.bits)
+	coders.write(&w.list.States, state)
 	*w.entries = append(*w.entries, e)
 	w.Updates += int64(flag(s.changed == w.now) | flag(g.sent == 0))
-	g.sent, g.bits = w.now, uint16(min(w.list.Len()-before+1, math.MaxUint16))
-	if w.hub.coders.measuring {
-		w.hub.coders.measure(s, w.now, state)
+	g.sent, g.bits = w.now, uint16(size+1)
+	if coders.measuring {
+		coders.measure(s, code.Code, coders.lookUp(s, w.now, g.heard, bases))
 	}
 	return true
 }
 
-func newerThan(floor int64, bases [delta.MaxBases]int64) *[delta.MaxBases]int64 {
-	for i, n := range bases {
-		if n <= floor {
-			bases[i] = 0
-		}
-	}
-	return &bases
-}
-
-func (w *writer) addNoted(t *table, g *ghost, index int32, full bool) (flags entry) {
-	note := snapshot.Note{Full: full}
+// addWithNews lists a ghost that may need more said than its state.
+func (w *writer) addWithNews(t *table, index int32, full bool) (flags entry) {
+	g, note := &t.ghosts[index], snapshot.Note{Full: full}
 	if life := &t.roster.Lives[index]; g.stage == entering {
 		note = snapshot.Note{Enters: true, Ticks: w.hub.tick() - life.Since, ID: life.ID, Kind: life.Kind.Index, Level: life.Level}
+		w.codes[g.source.layout].used = true
 	}
-	if w.tellsStill(g) {
-		note.Still, flags = w.now-g.source.track.Back(0).Still(), toldStill
+	// With no budget in the way, the client learns of a rest from the snapshots that lack the entity.
+	if w.paced && t.paces[index].woke > g.heard {
+		note.Still, flags = w.now-g.source.still, toldStill
 	}
 	if g.source.teleport > g.heard {
 		note.Teleport = w.now - g.source.teleport + 1
 	}
-	w.list.AddNoted(index, &note)
+	if note == (snapshot.Note{}) {
+		w.list.Add(index)
+	} else {
+		w.list.AddNoted(index, &note)
+	}
+	if w.paced && t == &w.others {
+		extra := w.pace(g, &t.paces[index])
+		w.list.States.Uint(uint64(extra), 2)
+		flags |= entry(extra) << extraShift
+	}
 	return flags
 }
-
-// tellsStill reports whether the client must be told when an entity's rest ended.
-// With no budget in the way, it knows from the snapshots that lacked the entity.
-func (w *writer) tellsStill(g *ghost) bool { return w.paced && g.woke > g.heard }

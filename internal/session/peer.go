@@ -36,6 +36,7 @@ type Peer struct {
 	bot         *bot
 	first       int64 // the first snapshot that it is sent
 	payload     []byte
+	locality    uint64
 	follows     uint64
 	pinned      bool // the game has set the centre of its interest
 	lastHeard   time.Duration

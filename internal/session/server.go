@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -24,6 +25,8 @@ const (
 	maxStaleSnapshots = 4
 	// tickSlack makes a tick due although a caller's time.Second/30 is rounded down.
 	tickSlack = 100 * time.Microsecond
+	// resortEvery is how many snapshots go to the peers in one order.
+	resortEvery = 64
 	// defaultBudget is each client's bytes a second, until the game sets another.
 	defaultBudget = 128_000
 )
@@ -50,6 +53,7 @@ type Server struct {
 
 	format    *command.Format
 	arriving  []*Peer // not yet joined
+	byPlace   []*Peer // the order of their snapshots
 	byID      map[uint32]*Peer
 	lastPeer  uint32
 	tick      int64 // the last that has run
@@ -145,7 +149,14 @@ func (s *Server) runTick() {
 
 func (s *Server) snapshot(n int64) {
 	s.Hub.Capture(n)
-	for _, p := range s.Peers {
+	if len(s.byPlace) != len(s.Peers) || n%resortEvery == 0 {
+		s.byPlace = append(s.byPlace[:0], s.Peers...)
+		for _, p := range s.byPlace {
+			p.locality = p.Viewer.Locality()
+		}
+		slices.SortStableFunc(s.byPlace, func(a, b *Peer) int { return cmp.Compare(a.locality, b.locality) })
+	}
+	for _, p := range s.byPlace {
 		p.sendSnapshot()
 	}
 }
@@ -177,7 +188,7 @@ func (s *Server) reap() {
 			return
 		}
 		p := s.Peers[i]
-		s.Peers = slices.Delete(s.Peers, i, i+1)
+		s.Peers, s.byPlace = slices.Delete(s.Peers, i, i+1), slices.Delete(s.byPlace, 0, len(s.byPlace))
 		for _, handler := range s.Leave {
 			handler(p)
 		}

@@ -86,12 +86,6 @@ func (t *Track) Back(i int) Row {
 
 // At returns the newest row that is no newer than the given snapshot, or nil.
 func (t *Track) At(snapshot int64) Row {
-	// An entity that keeps moving has a row for every snapshot.
-	if back := t.Back(0).Snapshot() - snapshot; back >= 0 && back < int64(t.count) {
-		if row := t.Back(int(back)); row.Snapshot() == snapshot {
-			return row
-		}
-	}
 	for i := range t.Len() {
 		if row := t.Back(i); row.Snapshot() <= snapshot {
 			return row
