@@ -129,3 +129,10 @@ func (c *checker) coverage(options CodecOptions) error {
 	}
 	return nil
 }
+
+// look visits a picture, as a game that draws it would.
+func (c *checker) look(picture foretick.Picture) {
+	for _, m := range foretick.Seen[Mover](picture) {
+		c.sink += m.X
+	}
+}

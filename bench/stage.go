@@ -1,6 +1,8 @@
 package bench
 
 import (
+	"time"
+
 	"github.com/foretick/foretick"
 	"github.com/foretick/foretick/bench/motion"
 )
@@ -25,7 +27,9 @@ type actor struct {
 	frame int // the last that has it
 }
 
-func newStage(srv *foretick.Server, file *motion.File, radius float64) *stage {
+func newStage(game *foretick.Game[noInput], file *motion.File, radius float64) *stage {
+	srv := game.NewServer()
+	srv.OnJoin(func(p *foretick.Peer) { p.SetBudget(0) })
 	s := &stage{srv: srv, file: file, reach: int64(round(radius*100, 0)), actors: make([]actor, file.Entities)}
 	srv.SetInterest(foretick.Interest{Radius: float64(s.reach)})
 	srv.OnTick(func(t foretick.Tick) {
@@ -37,6 +41,22 @@ func newStage(srv *foretick.Server, file *motion.File, radius float64) *stage {
 		}
 	})
 	return s
+}
+
+// begin starts the file in the next tick, with the given players in their seats.
+func (s *stage) begin(seats []foretick.PeerID) {
+	for _, id := range seats {
+		s.peers = append(s.peers, s.srv.Peer(id))
+	}
+	s.playing = true
+}
+
+// warmUp returns how many ticks of the file are not timed.
+func (s *stage) warmUp() int { return len(s.file.Frames) / 5 }
+
+// perTick returns a time in µs for each timed tick.
+func (s *stage) perTick(d time.Duration) float64 {
+	return round(d.Seconds()*1e6/float64(len(s.file.Frames)-s.warmUp()), 1)
 }
 
 func moverOf(row motion.Row) Mover {
