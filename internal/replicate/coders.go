@@ -59,6 +59,7 @@ type coders struct {
 	all       []coder       // by LayoutID
 	long      []bits.Writer // of this snapshot, up to used, and a spare
 	used      int
+	fetched   int64 // only keeps the reads of prepare from being optimised away
 	measuring bool
 	bases     [delta.MaxBases]delta.Base
 }
@@ -90,15 +91,22 @@ func (c *coders) nextSnapshot() {
 	}
 }
 
+// prepare readies a source for encode. It reads the likely baselines now, when
+// the CPU can fetch those of many entities at once and need not wait for each.
+func (c *coders) prepare(s *source, now int64) {
+	const likelyRows = 10
+	if s.cached != now {
+		s.cached, s.cache = now, cache{}
+		c.fetched += s.track.Fetch(likelyRows)
+	}
+}
+
 // encode returns a source's newest state, coded against the snapshots that lie
 // as many before heard as the bits of bases say.
 func (c *coders) encode(s *source, now, heard int64, bases uint32, code versionedCode) coded {
 	age := uint64(now - heard)
 	if bases == 0 {
 		age = 1
-	}
-	if s.cached != now {
-		s.cached, s.cache = now, cache{}
 	}
 	key, hit := (code.version<<ageBits|age)<<baseSpan|uint64(bases), &s.cache[age%uint64(len(s.cache))]
 	if age >= 1<<ageBits {

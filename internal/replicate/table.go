@@ -162,12 +162,14 @@ func (t *table) recycle(now int64) {
 
 // pending drops the ghosts that have no news, and guesses the bits of the rest.
 func (t *table) pending() (bits int) {
+	hub := t.viewer.hub
 	for index := range t.active.all() {
 		if g := &t.ghosts[index]; g.stage == entered && g.heard >= g.source.changed {
 			t.active.remove(index)
 			g.source.dozing = true
 		} else {
 			bits += int(g.bits)
+			hub.coders.prepare(g.source, hub.now)
 		}
 	}
 	return bits

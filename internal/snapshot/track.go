@@ -84,6 +84,16 @@ func (t *Track) Back(i int) Row {
 	return t.rows[at : at+int(t.stride)]
 }
 
+// Fetch reads a word from each cache line of about the newest n rows.
+func (t *Track) Fetch(n int) (sum int64) {
+	const lineWords, mostLines = 8, 16
+	end := int(t.newest+1) * int(t.stride)
+	for i := end - 1; i >= max(0, end-min(n*int(t.stride), lineWords*mostLines)); i -= lineWords {
+		sum += t.rows[i]
+	}
+	return sum
+}
+
 // At returns the newest row that is no newer than the given snapshot, or nil.
 func (t *Track) At(snapshot int64) Row {
 	for i := range t.Len() {
