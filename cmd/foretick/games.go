@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/foretick/foretick"
+	"github.com/foretick/foretick/internal/demo"
 	"github.com/foretick/foretick/lab"
 	"github.com/foretick/foretick/lab/bots"
 	"github.com/foretick/foretick/transport"
@@ -19,6 +20,7 @@ type example struct {
 	newRoom func() *foretick.Server
 	lab     func(*labCommand) (fmt.Stringer, error)
 	bots    botsFunc
+	demo    *demo.Demo // nil if it has no page
 }
 
 type (
@@ -26,7 +28,7 @@ type (
 	botsFunc = func(ctx context.Context, dial dialFunc, players int, duration time.Duration) ([]lab.Report, error)
 )
 
-var examples = []example{squaresExample}
+var examples = []example{squaresExample, arenaExample}
 
 func gameNames() string {
 	var names []string

@@ -15,6 +15,7 @@ import (
 )
 
 type commands struct {
+	Demo  demoCommand  `cmd:"" help:"Play a game in the browser, against a real server."`
 	Lab   labCommand   `cmd:"" help:"Play a game in virtual time, on a simulated or recorded network."`
 	Serve serveCommand `cmd:"" help:"Serve a game over UDP, and print its address."`
 	Bots  botsCommand  `cmd:"" help:"Play on a server over UDP."`

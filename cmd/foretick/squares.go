@@ -8,7 +8,7 @@ import (
 	"github.com/foretick/foretick/lab"
 )
 
-var squaresExample = example{name: "squares", newRoom: squares.NewRoom, lab: squaresLab, bots: botsOf(squares.Game, squaresPilot)}
+var squaresExample = example{name: "squares", newRoom: squares.NewRoom, lab: squaresLab, bots: botsOf(squares.Game, squaresPilot), demo: squaresDemo}
 
 func squaresPilot(seat int) lab.Pilot[squares.Input] { return squares.Autopilot(seat) }
 

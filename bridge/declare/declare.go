@@ -1,0 +1,86 @@
+// Package declare writes the TypeScript declarations of a game's structs, as a
+// page gets them from bridge.js.
+package declare
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/foretick/foretick"
+	"github.com/foretick/foretick/bridge/internal/crossing"
+	"github.com/foretick/foretick/internal/unwrap"
+)
+
+// longestTuple is the longest array that is declared element by element.
+const longestTuple = 4
+
+// TypeScript returns the text of a .d.ts file. It has an interface for the input
+// and for each kind, and a default export that ties them together, which is the
+// type argument of the bridge's Client.
+func TypeScript[I any](game *foretick.Game[I]) string {
+	core := unwrap.Game(game)
+	var out strings.Builder
+	fmt.Fprintf(&out, "// Code generated from the structs of the game %q. DO NOT EDIT.\n", core.Name)
+	names := map[reflect.Type]string{}
+	declare := func(t reflect.Type) string {
+		if names[t] == "" {
+			names[t] = identifier(t.Name())
+			fmt.Fprintf(&out, "\nexport interface %s %s\n", names[t], structOf(t, ""))
+		}
+		return names[t]
+	}
+	input, members := declare(core.Input.Type), map[string]string{}
+	for _, kind := range core.Kinds {
+		members[crossing.Role(kind)] += fmt.Sprintf("    %q: %s;\n", kind.Name, declare(kind.Type))
+	}
+	fmt.Fprintf(&out, "\nexport default interface $Game {\n  input: %s;\n", input)
+	for _, role := range []string{crossing.Entities, crossing.Singletons, crossing.Events, crossing.Messages} {
+		fmt.Fprintf(&out, "  %s: %s;\n", role, block(members[role], "  "))
+	}
+	return out.String() + "}\n"
+}
+
+// identifier spells the name of a generic type, such as Box[int], as Box_int_.
+var identifier = strings.NewReplacer("[", "_", "]", "_", ",", "_", ".", "_", "/", "_", "-", "_").Replace
+
+func structOf(t reflect.Type, indent string) string {
+	var members strings.Builder
+	for field := range t.Fields() {
+		if field.Name == "_" {
+			continue
+		}
+		if tag := field.Tag.Get("net"); tag != "" {
+			fmt.Fprintf(&members, "%s  /** %s */\n", indent, tag)
+		}
+		fmt.Fprintf(&members, "%s  %s: %s;\n", indent, field.Name, typeOf(field.Type, indent+"  "))
+	}
+	return block(members.String(), indent)
+}
+
+func block(members, indent string) string {
+	if members == "" {
+		return "{}"
+	}
+	return "{\n" + members + indent + "}"
+}
+
+func typeOf(t reflect.Type, indent string) string {
+	switch crossing.KindOf(t) {
+	case reflect.Struct:
+		return structOf(t, indent)
+	case reflect.Array:
+		element := typeOf(t.Elem(), indent)
+		if t.Len() > longestTuple {
+			return element + "[]"
+		}
+		return "[" + strings.TrimSuffix(strings.Repeat(element+", ", t.Len()), ", ") + "]"
+	case reflect.Bool:
+		return "boolean"
+	case reflect.String:
+		return "string"
+	case reflect.Int64, reflect.Uint64:
+		return "bigint"
+	}
+	return "number"
+}

@@ -1,0 +1,170 @@
+package crossing
+
+import (
+	"encoding/binary"
+	"slices"
+	"time"
+	"unsafe"
+
+	"github.com/foretick/foretick"
+	"github.com/foretick/foretick/internal/rules"
+	"github.com/foretick/foretick/internal/schema"
+	"github.com/foretick/foretick/internal/session"
+	"github.com/foretick/foretick/internal/unwrap"
+	"github.com/foretick/foretick/internal/view"
+)
+
+// Tags of mail that is not an event or a message, whose tag is its kind's index.
+const (
+	correctionTag = 0xfffe
+	endTag        = 0xffff
+)
+
+// A Port runs one client for a page.
+type Port[I any] struct {
+	// Inbox is where the page writes before each call. It never moves.
+	Inbox []byte
+
+	client  *foretick.Client[I]
+	core    *session.Client
+	pilot   func(*foretick.Client[I], time.Duration) I
+	inputs  packer
+	kinds   []packer
+	scratch rules.Scratch
+	input   I
+	hold    []int      // the words of the input that are tagged hold
+	words   [2][]int64 // of the last input, and of a neutral one
+	reply   []byte
+	mail    []byte
+}
+
+// NewPort takes over a client's frames. Handlers that the client already has
+// still run. With a nil pilot, a frame that asks for it is neutral. Inbox starts
+// with the client's options in it, and a zero status.
+func NewPort[I any](client *foretick.Client[I], pilot func(*foretick.Client[I], time.Duration) I) *Port[I] {
+	core := unwrap.Client(client)
+	game, layout := core.Game, core.Game.Input.Layouts[schema.Public]
+	p := &Port[I]{
+		client: client, core: core, pilot: pilot, inputs: newPacker(game.Input), scratch: game.NewScratch(),
+		hold: layout.Tagged("hold"), words: [2][]int64{make([]int64, layout.Words), make([]int64, layout.Words)},
+	}
+	most := optionSets.most + max(requests.most+p.inputs.most, statuses.most)
+	for _, kind := range game.Kinds {
+		p.kinds = append(p.kinds, newPacker(kind.Plan))
+		most = max(most, p.kinds[kind.Index].most)
+		p.forward(kind.Index)
+	}
+	client.OnCorrection(func(c foretick.Correction) {
+		record := correction{int(c.Step), c.Entity, c.Field, c.Predicted, c.Server, c.Size}
+		p.post(correctionTag, &corrections, unsafe.Pointer(&record))
+	})
+	p.Inbox = make([]byte, most)
+	first := optionsOf(client.Options())
+	optionSets.append(p.Inbox[:0], unsafe.Pointer(&first))
+	return p
+}
+
+// forward passes the events or messages of a kind on to the page.
+func (p *Port[I]) forward(kind int) {
+	onEvent, onMessage := p.core.Event[kind], p.core.Message[kind]
+	p.core.Event[kind] = func(event unsafe.Pointer, o session.Outcome) {
+		record := outcome{uint8(o.Status), o.Foreseen, int(o.Step), o.Ordinal}
+		p.post(kind, &p.kinds[kind], event)
+		p.mail = outcomes.append(p.mail, unsafe.Pointer(&record))
+		if onEvent != nil {
+			onEvent(event, o)
+		}
+	}
+	p.core.Message[kind] = func(message unsafe.Pointer) {
+		p.post(kind, &p.kinds[kind], message)
+		if onMessage != nil {
+			onMessage(message)
+		}
+	}
+}
+
+func (p *Port[I]) post(tag int, packer *packer, value unsafe.Pointer) {
+	p.mail = packer.append(binary.LittleEndian.AppendUint16(p.mail, uint16(tag)), value)
+}
+
+// Frame runs the frame that Inbox describes: a request, the options and an
+// input. Its reply, valid until the next, has the status, the picture, the raw
+// picture if asked for, and the mail up to an end tag.
+func (p *Port[I]) Frame() []byte {
+	var r request
+	var o options
+	input := optionSets.read(requests.read(p.Inbox, unsafe.Pointer(&r)), unsafe.Pointer(&o))
+	c, dt := p.client, Duration(r.dt)
+	c.SetOptions(o.core())
+	switch {
+	case r.source == fromPage:
+		p.inputs.read(input, unsafe.Pointer(&p.input))
+	case r.source == fromPilot && p.pilot != nil:
+		p.input = p.pilot(c, dt)
+	default:
+		p.letGo()
+	}
+	c.Frame(dt, p.input)
+
+	s := status{c.Playing(), c.Err() != nil, c.ID(), c.Following(), milliseconds(c.Shown()), statsOf(c.Stats())}
+	p.reply = statuses.append(p.reply[:0], unsafe.Pointer(&s))
+	p.draw(&p.core.Scene)
+	if r.raw {
+		p.draw(&p.core.Raw)
+	}
+	p.reply = binary.LittleEndian.AppendUint16(append(p.reply, p.mail...), endTag)
+	p.mail = p.mail[:0]
+	return p.reply
+}
+
+// letGo zeroes the input, but for its fields tagged hold.
+func (p *Port[I]) letGo() {
+	var zero I
+	layout, last, next := p.inputs.plan.Layouts[schema.Public], p.words[0], p.words[1]
+	layout.Pack(unsafe.Pointer(&p.input), last)
+	layout.Pack(unsafe.Pointer(&zero), next)
+	for _, word := range p.hold {
+		next[word] = last[word]
+	}
+	layout.Unpack(next, unsafe.Pointer(&p.input))
+}
+
+// draw appends, for each kind of entity, a count and then the id, the ownership
+// and the state of each.
+func (p *Port[I]) draw(scene *view.Scene) {
+	out, entities := p.reply, scene.Len()
+	for _, kind := range scene.Game.Kinds {
+		if !kind.IsEntity() {
+			continue
+		}
+		start, count := len(out), uint32(0)
+		out = slices.Grow(out, lengthSize)[:start+lengthSize]
+		for index := range entities {
+			if id := scene.Draw(index, kind); id != 0 {
+				out = append(binary.LittleEndian.AppendUint64(out, id), boolByte(p.core.Owns(id)))
+				out = p.kinds[kind.Index].append(out, scene.Scratch[kind.Index])
+				count++
+			}
+		}
+		binary.LittleEndian.PutUint32(out[start:], count)
+	}
+	p.reply = out
+}
+
+func boolByte(b bool) byte {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// Send sends the message in Inbox, of the kind with the given index.
+func (p *Port[I]) Send(kind int) error { return p.core.Send(p.take(kind)) }
+
+// JoinWith is Send for the message that the client joins with.
+func (p *Port[I]) JoinWith(kind int) error { return p.core.JoinWith(p.take(kind)) }
+
+func (p *Port[I]) take(kind int) (*rules.Kind, unsafe.Pointer) {
+	p.kinds[kind].read(p.Inbox, p.scratch[kind])
+	return p.core.Game.Kinds[kind], p.scratch[kind]
+}

@@ -1,0 +1,64 @@
+package bridge
+
+import (
+	"io"
+	"math/rand/v2"
+	"strings"
+	"syscall/js"
+	"time"
+
+	"github.com/foretick/foretick/bridge/internal/crossing"
+	"github.com/foretick/foretick/lab/network"
+	"github.com/foretick/foretick/transport"
+)
+
+// A link is the lab's simulation, laid over a page's real connection.
+type link struct {
+	overlay    *network.Overlay
+	conditions network.Conditions
+}
+
+// simulate returns conn behind a link, which starts out perfect, and gives the
+// page the methods that change it.
+func simulate(h *handle, conn transport.Conn) transport.Conn {
+	start := time.Now()
+	l := &link{overlay: network.Over(conn, network.Conditions{}, rand.Uint64(), func() time.Duration { return time.Since(start) })}
+	h.add("setLink", func(args []js.Value) any { return problem(l.set(args[0])) })
+	h.add("setTrace", func(args []js.Value) any { return problem(l.setTrace(args)) })
+	return l.overlay
+}
+
+func (l *link) set(c js.Value) error {
+	return l.apply(network.Conditions{
+		RTT: crossing.Duration(c.Get("rtt").Float()), Jitter: crossing.Duration(c.Get("jitter").Float()),
+		Loss: c.Get("loss").Float(), Burst: c.Get("burst").Float(), Duplicate: c.Get("duplicate").Float(),
+		Reorder: c.Get("reorder").Truthy(), BytesPerSecond: c.Get("bytesPerSecond").Int(), Trace: l.conditions.Trace,
+	})
+}
+
+// setTrace takes no text, one of round trips, or two of capacity.
+func (l *link) setTrace(texts []js.Value) (err error) {
+	text := func(i int) io.Reader { return strings.NewReader(texts[i].String()) }
+	c := l.conditions
+	switch len(texts) {
+	case 0:
+		c.Trace = nil
+	case 1:
+		c.Trace, err = network.ParseRoundTrips(text(0))
+	default:
+		c.Trace, err = network.ParseCapacity(text(0), text(1))
+	}
+	if err != nil {
+		return err
+	}
+	return l.apply(c)
+}
+
+func (l *link) apply(c network.Conditions) error {
+	if err := c.Validate(); err != nil {
+		return err
+	}
+	l.conditions = c
+	l.overlay.Set(c)
+	return nil
+}

@@ -1,0 +1,71 @@
+// Loads a game's wasm, once for each URL.
+
+import { Cursor, codecOf } from "./values.js";
+
+/** @import { Codec, Shape } from "./values.js" */
+
+/**
+ * @typedef {object} Handle The Go side of one client. Methods that can fail return the error's text, or "".
+ * @property {"webtransport" | "websocket"} transport
+ * @property {number} inbox The address to write arguments at.
+ * @property {any} extras
+ * @property {() => number} frame Returns the address of its reply.
+ * @property {(kind: number) => string} send
+ * @property {(kind: number) => string} joinWith
+ * @property {((link: object) => string) | undefined} setLink
+ * @property {((...texts: string[]) => string) | undefined} setTrace
+ * @property {() => void} close
+ * @property {() => import("./bridge.js").Ending} finish Frees the Go side of a client that has ended.
+ */
+
+/** @typedef {{ name: string, role: "entities" | "singletons" | "events" | "messages", index: number, codec: Codec }} Kind */
+/** @typedef {"input" | "request" | "options" | "status" | "outcome" | "correction"} Part */
+/** @typedef {Record<Part, Shape> & { kinds: (Pick<Kind, "name" | "role"> & { shape: Shape })[] }} Description */
+/** @typedef {{ url: string, transport: string, simulated: boolean, onPacket: () => void }} Dial */
+
+/**
+ * @typedef {object} Program
+ * @property {Cursor} cursor
+ * @property {Kind[]} kinds
+ * @property {Record<Part, Codec>} codecs
+ * @property {(request: Dial) => Promise<Handle>} dial
+ * @property {boolean} exited After a panic.
+ */
+
+/** @type {Map<string, Promise<Program>>} */
+const programs = new Map();
+
+/** @param {string} url Of the wasm, with wasm_exec.js beside it. */
+export function load(url) {
+  const program = programs.get(url) ?? start(url);
+  programs.set(url, program);
+  program.catch(() => programs.delete(url));
+  return program;
+}
+
+/** @param {string} url @returns {Promise<Program>} */
+async function start(url) {
+  const [module] = await Promise.all([WebAssembly.compileStreaming(fetch(url)), import(new URL("wasm_exec.js", url).href)]);
+  const globals = /** @type {any} */ (globalThis);
+  const go = new globals.Go();
+  const instance = await WebAssembly.instantiate(module, go.importObject);
+  const ready = (go.env.FORETICK_READY = `foretick ${Math.random()}`);
+  /** @type {[Description, Function]} */
+  const [{ kinds, ...parts }, dial] = await new Promise((resolve, reject) => {
+    globals[ready] = (/** @type {[Description, Function]} */ ...exported) => resolve(exported);
+    go.run(instance).then(() => {
+      programs.delete(url);
+      reject(new Error("the wasm exited without calling bridge.Export; the console may say why"));
+    }, reject);
+  }).finally(() => delete globals[ready]);
+  const codecs = Object.entries(parts).map(([name, shape]) => [name, codecOf(shape, name)]);
+  return {
+    cursor: new Cursor(/** @type {WebAssembly.Memory} */ (instance.exports.mem)),
+    kinds: kinds.map(({ name, role, shape }, index) => ({ name, role, index, codec: codecOf(shape, name) })),
+    codecs: Object.fromEntries(codecs),
+    dial: (request) => new Promise((resolve, reject) => dial(request, resolve, (/** @type {string} */ why) => reject(new Error(why)))),
+    get exited() {
+      return go.exited;
+    },
+  };
+}

@@ -1,0 +1,9 @@
+package main
+
+import "github.com/foretick/foretick/internal/demo"
+
+var squaresDemo = &demo.Demo{
+	Title:   "Squares",
+	Tagline: "A real server behind a slow link. Switch off what hides the lag, and feel the difference.",
+	Dir:     "examples/squares/web",
+}
