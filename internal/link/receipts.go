@@ -102,7 +102,7 @@ func (a *Ack) Read(r *bits.Reader, sent, history int64) {
 // and the server each keep one, and agree on it.
 type Streak struct {
 	newest, length int64
-	// Quiet is the newest such snapshot that left no news out for want of budget.
+	// Quiet is the newest whole snapshot that left no news out for want of budget.
 	// An entity that it lacks was at rest then.
 	Quiet int64
 }
@@ -113,8 +113,9 @@ func (s *Streak) Add(n int64, lean, paced bool) (whole bool) {
 	if n != s.newest+1 {
 		s.length = 0
 	}
-	if s.newest, s.length = n, s.length+1; !paced {
+	s.newest, s.length = n, s.length+1
+	if whole = !lean || s.length > snapshot.LeanSpan; whole && !paced {
 		s.Quiet = n
 	}
-	return !lean || s.length > snapshot.LeanSpan
+	return whole
 }

@@ -20,7 +20,7 @@ func (v *Viewer) Bracket(index int32, at *view.View) (before, after view.Sample)
 	first, forgotten := v.others.roster.Lives[index].Entered.Snapshot(), v.hub.now-v.hub.game.History
 	for n := min(at.Snapshot, g.sent); n >= first && n > forgotten; n-- {
 		e, stamp := v.others.find(n, index)
-		if !at.Has(stamp) || v.AckedParts(n)&stamp.Part() == 0 || e&toldLeave != 0 {
+		if !at.Has(stamp) || v.ackedParts(n)&stamp.Part() == 0 || e&toldLeave != 0 {
 			continue
 		}
 		sample := g.source.sample(n)
@@ -33,10 +33,15 @@ func (v *Viewer) Bracket(index int32, at *view.View) (before, after view.Sample)
 		}
 		after = sample
 	}
-	if first <= forgotten {
-		// It was at rest then, unless the client has gone seconds without news of it.
-		before = g.source.sample(min(g.heard, forgotten))
+	if first > forgotten {
+		return before, after
 	}
+	// The client's state is from long ago: the entity has rested, or gone unheard.
+	if p := &v.others.paces[index]; p.keptUntil >= at.Snapshot {
+		return view.Sample{Words: p.kept, Snapshot: p.keptFor}, after
+	}
+	before = g.source.sample(max(forgotten, after.Still))
+	before.Snapshot = min(g.heard, forgotten)
 	return before, after
 }
 

@@ -50,10 +50,25 @@ func (g *ghost) basesAfter(floor int64) uint32 {
 	return g.bases & uint32(1<<uint64(min(max(g.heard-floor, 0), baseSpan))-1)
 }
 
-// A pace is what a ghost needs only under a budget.
+// A pace is what a ghost needs only when its news does not all get through.
 type pace struct {
+	// While the client goes without news for so long that the history may drop
+	// the state which it holds, that state is kept here.
+	kept      []int64
+	keptFor   int64 // the snapshot that carried it
+	keptUntil int64 // the last at which it was the client's newest
+
 	woke  int64 // when it last changed after the client had it all
 	extra int64 // its delay, in snapshot.ExtraUnits
+}
+
+func (p *pace) keep(g *ghost, starved, now int64) {
+	if p.woke >= starved || g.bases == 0 {
+		return
+	}
+	if p.keptUntil = now; p.keptFor != g.heard {
+		p.kept, p.keptFor = append(p.kept[:0], g.source.sample(g.heard).Words...), g.heard
+	}
 }
 
 // An entry says that a snapshot carried a ghost: its index, then its extra
@@ -163,6 +178,7 @@ func (t *table) recycle(now int64) {
 // pending drops the ghosts that have no news, and guesses the bits of the rest.
 func (t *table) pending() (bits int) {
 	hub := t.viewer.hub
+	starved := hub.now - hub.game.History + hub.reach()
 	for index := range t.active.all() {
 		if g := &t.ghosts[index]; g.stage == entered && g.heard >= g.source.changed {
 			t.active.remove(index)
@@ -170,6 +186,9 @@ func (t *table) pending() (bits int) {
 		} else {
 			bits += int(g.bits)
 			hub.coders.prepare(g.source, hub.now)
+			if g.heard < starved {
+				t.paces[index].keep(g, starved, hub.now)
+			}
 		}
 	}
 	return bits

@@ -92,8 +92,18 @@ func (v *Viewer) receipt(n int64) *receipt {
 // Acked returns the newest snapshot that the client has acknowledged.
 func (v *Viewer) Acked() int64 { return v.acked }
 
-// AckedParts returns the parts of a snapshot that the client has acknowledged.
-func (v *Viewer) AckedParts(n int64) uint32 {
+// Believable returns the parts of a snapshot that a view may name: those that the
+// client has acknowledged. Under a budget it is none for a while after receipts
+// have stayed away, since the picture may then hold states that the history has
+// dropped. Without a budget, all of those have been repeated since.
+func (v *Viewer) Believable(n int64) uint32 {
+	if n < v.doubtUntil {
+		return 0
+	}
+	return v.ackedParts(n)
+}
+
+func (v *Viewer) ackedParts(n int64) uint32 {
 	if r := v.receipt(n); r != nil {
 		return r.parts
 	}

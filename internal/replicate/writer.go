@@ -206,7 +206,7 @@ func (w *writer) addWithNews(t *table, index int32, full bool) (flags entry) {
 		w.codes[g.source.layout].used = true
 	}
 	// With no budget in the way, the client learns of a rest from the snapshots that lack the entity.
-	if w.paced && t.paces[index].woke > g.heard {
+	if woke := t.paces[index].woke; w.paced && woke > g.heard && woke == g.source.still+1 {
 		note.Still, flags = w.now-g.source.still, toldStill
 	}
 	if g.source.teleport > g.heard {

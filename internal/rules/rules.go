@@ -24,8 +24,8 @@ const (
 )
 
 // historyBeyondRewind is how much further back than a view its samples may lie:
-// an entity's extra delay, and the longest gap that is blended.
-const historyBeyondRewind = 2750 * time.Millisecond
+// an entity's extra delay, the longest gap that is blended, and a slow snapshot on each.
+const historyBeyondRewind = 3200 * time.Millisecond
 
 // A Kind is one registered struct type.
 type Kind struct {

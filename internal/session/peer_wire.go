@@ -135,7 +135,7 @@ func (p *Peer) readInput(r *bits.Reader, arrived time.Duration) (margin time.Dur
 		p.queueCounts()
 	}
 	margin, hasNew := p.Inbox.Read(r, arrived, func(c *command.Command) {
-		p.Guard.Check(&c.View, c.Start, c.End, arrived, p.Viewer.AckedParts(c.View.Snapshot))
+		p.Guard.Check(&c.View, c.Start, c.End, arrived, p.Viewer.Believable(c.View.Snapshot))
 	})
 	if !hasNew {
 		return math.MaxInt64

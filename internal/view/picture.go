@@ -9,7 +9,8 @@ import (
 	"github.com/foretick/foretick/internal/snapshot"
 )
 
-// longGap is the most that is blended across, in half seconds.
+// longGap is the most that is blended across, in half seconds. A state that ends
+// a longer time without news is drawn as soon as it comes.
 const longGap = 3
 
 // A Sample is a state as one client received it. Its times are snapshot numbers.
@@ -85,6 +86,10 @@ func (p *Picture) Draw(index int, kind *rules.Kind, dst unsafe.Pointer) uint64 {
 
 func (p *Picture) blend(layout *schema.Layout, a, b *Sample, dst unsafe.Pointer) {
 	now := p.View.Time
+	if 2*(b.Snapshot-max(a.Snapshot, b.Still))*p.Rates.TicksPerSnapshot > longGap*p.Rates.TickRate {
+		layout.Unpack(b.Words, dst)
+		return
+	}
 	if b.Teleport > a.Snapshot {
 		if now >= Shown(p.Rates, b.Teleport, b.Extra) {
 			a = b
@@ -98,7 +103,7 @@ func (p *Picture) blend(layout *schema.Layout, a, b *Sample, dst unsafe.Pointer)
 		start = max(start, Shown(p.Rates, b.Snapshot-1, 0))
 	}
 	span, second := Shown(p.Rates, b.Snapshot, b.Extra)-start, p.Rates.TickRate*TickUnit
-	if now <= start || 2*span > longGap*second {
+	if now <= start {
 		layout.Unpack(a.Words, dst)
 		return
 	}
