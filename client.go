@@ -28,7 +28,9 @@ type Client[I any] struct {
 // NewClient returns a client that joins over conn during its first frames.
 func (g *Game[I]) NewClient(conn transport.Conn) *Client[I] {
 	core := session.NewClient(g.rules, conn)
-	core.Predictor.Facade = newStep(&core.Predictor.Owner)
+	for _, p := range core.Predictors {
+		p.Facade = newStep(&p.Owner)
+	}
 	return &Client[I]{core: core}
 }
 

@@ -21,7 +21,7 @@ func Emit[T any](s *Step, event T) {
 
 // A Cause is the step that emitted an event, as the server ran it.
 type Cause struct {
-	Peer    *Peer
+	Peer    *Peer // nil for a shared step
 	Entity  ID
 	Step    int64
 	Shown   time.Duration // the time on the server's clock at which the step saw others

@@ -78,11 +78,13 @@ func newRules(name string, config Config, input reflect.Type, kinds []Kind) (*ru
 	if err != nil {
 		return nil, err
 	}
-	planned := make([]*rules.Kind, len(kinds))
-	for i, kind := range kinds {
-		if planned[i], err = kind.plan(input); err != nil {
+	var planned []*rules.Kind
+	for _, kind := range flatten(kinds) {
+		p, err := kind.plan(input)
+		if err != nil {
 			return nil, err
 		}
+		planned = append(planned, p)
 	}
 	return rules.New(name, settings, inputPlan, planned)
 }

@@ -17,10 +17,11 @@ type ID uint64
 
 // A Kind registers one struct type with [NewGame].
 type Kind struct {
-	kind  rules.Kind
-	of    reflect.Type
-	use   schema.Use
-	input reflect.Type // that its step takes
+	kind    rules.Kind
+	of      reflect.Type
+	use     schema.Use
+	input   reflect.Type // that its step takes
+	members []Kind       // if it stands for a group
 }
 
 func kindOf[T any](use schema.Use) Kind {
@@ -75,6 +76,10 @@ func (k Kind) plan(input reflect.Type) (planned *rules.Kind, err error) {
 	switch {
 	case k.of == nil:
 		return nil, errors.New("a Kind is empty; make each with Predicted, Replicated, Singleton, Event or Message")
+	case k.kind.Shared && k.kind.Step == nil && k.kind.Group == nil:
+		return nil, fmt.Errorf("the member %v is in no group; pass it to foretick.Group", k.of)
+	case k.kind.Group != nil && (!k.kind.Shared || k.kind.Step != nil):
+		return nil, fmt.Errorf("%v is in a group, so register it with foretick.Member", k.of)
 	case k.input != nil && k.input != input:
 		return nil, fmt.Errorf("the step of %v takes a %v, but the game's input is %v", k.of, k.input, input)
 	case !(k.kind.Priority > 0 && k.kind.Priority <= math.MaxUint16):

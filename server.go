@@ -27,6 +27,9 @@ func (g *Game[I]) NewServer() *Server {
 	srv.core.NewPeer = func(p *session.Peer) {
 		p.Facade, p.Owner.Facade = &Peer{p}, newStep(&p.Owner)
 	}
+	if shared := srv.core.Shared; shared != nil {
+		shared.Facade = newStep(shared)
+	}
 	return srv
 }
 

@@ -27,14 +27,22 @@ func newStep(owner *predict.Owner) *Step {
 }
 
 func (s *Step) running() *predict.Owner {
-	if s.owner.Current == nil {
+	if !s.owner.Running {
 		panic("foretick: a Step was used after its step function had returned; do not keep it")
 	}
 	return s.owner
 }
 
-// Entity returns the entity that is being stepped.
-func (s *Step) Entity() ID { return ID(s.running().Current.ID) }
+// ofPlayer returns the owner of a step that belongs to one player.
+func (s *Step) ofPlayer(what string) *predict.Owner {
+	if s.running().IsShared() {
+		panic("foretick: " + what + " needs a player's step, but was called from an ownerless kind's or a group's, which runs for all players; use Present or Members there")
+	}
+	return s.owner
+}
+
+// Entity returns the entity that is being stepped, or 0 in a group's step.
+func (s *Step) Entity() ID { return ID(s.running().Entity()) }
 
 // Number returns the step's place on the server's timeline.
 func (s *Step) Number() int64 { return s.running().Next }
@@ -44,15 +52,23 @@ func (s *Step) Number() int64 { return s.running().Next }
 func (s *Step) Rand() *rand.Rand { return s.running().Rand() }
 
 // Teleport says that this step has put the entity somewhere, not moved it there.
-func (s *Step) Teleport() { s.running().Teleport() }
+func (s *Step) Teleport() { s.TeleportEntity(s.Entity()) }
+
+// TeleportEntity is Teleport for any entity that this step may change.
+func (s *Step) TeleportEntity(id ID) { s.running().Teleport(uint64(id)) }
 
 // Despawn removes the entity as this step ends.
-func (s *Step) Despawn() { s.running().Remove() }
+func (s *Step) Despawn() {
+	if s.running().Current == nil {
+		panic("foretick: a group's step has no entity of its own to despawn; emit an event, and despawn a member in its Judge")
+	}
+	s.owner.Remove()
+}
 
 // Claim takes an entity, such as a pickup, and reports whether the player gets
 // it. The client assumes so, and stops seeing it until the server has ruled. The
 // server despawns it, unless another player was first or [Server.OnClaim] refuses.
-func (s *Step) Claim(id ID) bool { return s.running().Claim(uint64(id)) }
+func (s *Step) Claim(id ID) bool { return s.ofPlayer("Claim").Claim(uint64(id)) }
 
 // OnClaim sets the callback that may refuse a [Step.Claim].
 func (srv *Server) OnClaim(allow func(p *Peer, id ID) bool) {
@@ -63,14 +79,17 @@ func (srv *Server) OnClaim(allow func(p *Peer, id ID) bool) {
 // has the same id on the server, and is stepped from the next step on. Launch
 // returns 0 past 16 in one step, or if the player has 1,024 predicted entities.
 func Launch[T any](s *Step, state T) ID {
-	owner := s.running()
+	owner := s.ofPlayer("Launch")
 	kind := owner.Scene.Game.KindFor(reflect.TypeFor[T](), schema.Predicted)
+	if kind.Shared {
+		panic("foretick: " + kind.Name + " is shared between players, so only the server can spawn one")
+	}
 	return ID(owner.Launch(kind, stage(owner.Scene.Scratch, kind, state)))
 }
 
-func (s *Step) scene() *view.Scene { return &s.running().Scene }
+func (s *Step) scene() *view.Scene { return &s.ofPlayer("a picture").Scene }
 
-func (s *Step) game() *rules.Game { return s.scene().Game }
+func (s *Step) game() *rules.Game { return s.running().Scene.Game }
 
 func (s *Step) next(kind *rules.Kind, at cursor) (ID, unsafe.Pointer, cursor) {
 	for i := at.index; i < len(s.owner.Bodies); i++ {

@@ -76,12 +76,13 @@ func (f *Format) At(latest *Command, step int64, input []int64) view.View {
 	}
 	copy(input, latest.Input)
 	if step != latest.Start {
-		f.release(input)
+		f.Release(input)
 	}
 	return v
 }
 
-func (f *Format) release(input []int64) {
+// Release clears the presses of an input.
+func (f *Format) Release(input []int64) {
 	for _, word := range f.press {
 		input[word] = 0
 	}

@@ -37,6 +37,7 @@ type Inbox struct {
 	current   Command // the latest that has started
 	parsed    Command
 	counts    Counts
+	present   bool
 	end       int64 // the step after the newest command received
 	next      int64 // the first step that has not run
 	allowance int64 // in steps, times refillSteps
@@ -91,7 +92,7 @@ func (in *Inbox) accept(c *Command, late bool, check func(*Command)) {
 	// A client repeats a command for as long as it can be used, so any that it
 	// has skipped are gone.
 	in.counts.Expired += c.Seq - in.counts.Received - 1
-	in.counts.Received, in.end = c.Seq, c.End
+	in.counts.Received, in.end, in.present = c.Seq, c.End, true
 	if late {
 		in.counts.Late++
 	}
@@ -103,24 +104,29 @@ func (in *Inbox) accept(c *Command, late bool, check func(*Command)) {
 	check(in.waiting.at(in.waiting.len - 1))
 }
 
-// Take returns the latest command that starts by the given step, or nil if the
-// step should wait for its own. due is the step that the server has reached,
-// and catchingUp says that another step has already run in its time.
-func (in *Inbox) Take(step, due int64, catchingUp bool) *Command {
+// Waits reports whether a step should wait for its command. due is the step that
+// the server has reached, and catchingUp says that another has already run in its time.
+func (in *Inbox) Waits(step, due int64, catchingUp bool) bool {
 	if !catchingUp {
 		in.allowance = min(in.allowance+1, in.maxAllowance)
 	}
+	in.expire(step)
+	return step >= in.current.End && in.waiting.len == 0 && in.waits(due-step, catchingUp)
+}
+
+func (in *Inbox) expire(step int64) {
 	for in.waiting.len > 0 && in.waiting.at(0).Start < step {
 		in.counts.Expired++
 		in.waiting.pop()
 	}
-	switch {
-	case step < in.current.End:
-	case in.waiting.len == 0:
-		if in.waits(due-step, catchingUp) {
-			return nil
-		}
-	case in.waiting.at(0).Start == step:
+}
+
+// Take returns the latest command that starts by a step, which then runs.
+func (in *Inbox) Take(step int64) *Command {
+	in.expire(step)
+	if step >= in.current.End && in.waiting.len == 0 {
+		in.present = false
+	} else if step >= in.current.End && in.waiting.at(0).Start == step {
 		in.current.set(in.waiting.at(0))
 		in.waiting.pop()
 		in.counts.Applied++
@@ -128,6 +134,10 @@ func (in *Inbox) Take(step, due int64, catchingUp bool) *Command {
 	in.next = step + 1
 	return &in.current
 }
+
+// Present reports whether a command has come since a step last went without one.
+// Other players need not wait for a client that is not.
+func (in *Inbox) Present() bool { return in.present }
 
 func (in *Inbox) waits(behind int64, catchingUp bool) bool {
 	switch {

@@ -90,7 +90,7 @@ func (o *Outbox) keepPresses(startsStep bool) {
 			last.Input[word] = cmp.Or(o.frame.Input[word], last.Input[word])
 		}
 	}
-	o.format.release(o.frame.Input)
+	o.format.Release(o.frame.Input)
 }
 
 func (o *Outbox) waitsWith(word int, pressed int64) bool {

@@ -1,6 +1,7 @@
 package predict
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/foretick/foretick/internal/rules"
@@ -14,6 +15,9 @@ type Body struct {
 	Kind       *rules.Kind
 	State      unsafe.Pointer
 	Born, Gone int64 // the steps from Born up to Gone start with it there
+
+	// Relay is, for a member of a group, its owner's peer id and then its input.
+	Relay []int64
 
 	past     []int64 // a ring: at the start of each step, whether it had just teleported, then its state
 	history  int64
@@ -32,9 +36,11 @@ type Body struct {
 func (b *Body) reset(kind *rules.Kind, id uint64, history int64) {
 	if b.Kind != kind {
 		*b = Body{past: make([]int64, history*int64(1+exact(kind).Words))}
+		b.Relay = slices.Clone(exact(kind).Relayed(b.past))
 	}
 	clear(b.offset)
-	*b = Body{ID: id, Kind: kind, State: b.State, past: b.past, history: history, offset: b.offset, before: b.before}
+	clear(b.Relay)
+	*b = Body{ID: id, Kind: kind, State: b.State, Relay: b.Relay, past: b.past, history: history, offset: b.offset, before: b.before}
 }
 
 func (b *Body) livesAt(step int64) bool { return b.Born <= step && step < b.Gone }
@@ -61,6 +67,8 @@ type Self struct {
 	Owner *Owner
 	View  *view.View
 	Eased bool
+	// Knows, if set, leaves out the bodies that the viewer does not predict.
+	Knows func(id uint64) bool
 }
 
 // step returns the step that starts at or just after the drawn moment.
@@ -71,7 +79,7 @@ func (s *Self) Len() int { return len(s.Owner.Bodies) }
 
 // Index implements view.Layer.
 func (s *Self) Index(id uint64) int {
-	if i := s.Owner.index(id); i >= 0 && s.Owner.Bodies[i].livesAt(s.step()) {
+	if i := s.Owner.index(id); i >= 0 && s.shows(s.Owner.Bodies[i]) {
 		return i
 	}
 	return -1
@@ -79,18 +87,39 @@ func (s *Self) Index(id uint64) int {
 
 // Draw implements view.Layer.
 func (s *Self) Draw(index int, kind *rules.Kind, dst unsafe.Pointer) uint64 {
-	b, step := s.Owner.Bodies[index], s.step()
-	if b.Kind != kind || !b.livesAt(step) {
+	b := s.Owner.Bodies[index]
+	if b.Kind != kind || !s.shows(b) {
 		return 0
 	}
-	if jumped := b.row(step)[0] != 0; jumped || step == b.Born {
-		exact(kind).Unpack(b.at(step), dst)
+	s.draw(b, dst)
+	return b.ID
+}
+
+func (s *Self) shows(b *Body) bool { return b.livesAt(s.step()) && (s.Knows == nil || s.Knows(b.ID)) }
+
+func (s *Self) draw(b *Body, dst unsafe.Pointer) {
+	layout, step := exact(b.Kind), s.step()
+	if step >= b.Gone {
+		layout.Unpack(b.at(b.Gone-1), dst)
+	} else if jumped := b.row(step)[0] != 0; jumped || step == b.Born {
+		layout.Unpack(b.at(step), dst)
 	} else {
 		share := float64(s.View.Self-(step-1)*view.StepUnit) / view.StepUnit
-		exact(kind).Blend(b.at(step-1), b.at(step), schema.Mix{Share: share, Early: true}, dst)
+		layout.Blend(b.at(step-1), b.at(step), schema.Mix{Share: share, Early: true}, dst)
 	}
 	if s.Eased && b.easing {
-		exact(kind).Shift(dst, b.offset)
+		layout.Shift(dst, b.offset)
 	}
-	return b.ID
+}
+
+// Origin implements view.Layer. A base that has just ended stays where it last
+// was, since those who rode on it are drawn in the past.
+func (s *Self) Origin(id uint64) (at [3]float64, ok bool) {
+	b := s.Owner.Body(id)
+	if b == nil || !b.Kind.IsBase() || b.Born > s.step() || b.Born >= b.Gone {
+		return at, false
+	}
+	dst := s.Owner.Scene.Scratch[b.Kind.Index]
+	s.draw(b, dst)
+	return b.Kind.Position(dst), true
 }

@@ -34,8 +34,10 @@ const MaxLaunched = 1024
 type Event struct {
 	Kind    *rules.Kind
 	Step    int64
-	Ordinal int // among those of its kind in that step
+	Ordinal int    // among those of its kind and source in that step
+	Source  uint64 // 0 for a player's own steps; else it stands for the entity or the group
 	Entity  uint64
+	Group   *rules.Group
 }
 
 // A Host is what a step acts on outside its owner's entities.
@@ -49,7 +51,8 @@ type Host interface {
 	Claim(id uint64) (granted, gone bool)
 }
 
-// An Owner steps the entities of one player.
+// An Owner steps the entities of one player or, if it is its own Shared, those
+// that players share.
 type Owner struct {
 	Scene   view.Scene // what the running step's player saw
 	Bodies  []*Body    // by id, including those that ended lately
@@ -57,6 +60,10 @@ type Owner struct {
 	Current *Body      // whose step is running
 	Facade  any        // the game's handle on a step
 	Peer    uint32
+	Running bool // a step function
+	// Shared has run each step before this owner does. It is nil in a game that
+	// shares nothing.
+	Shared *Owner
 
 	host     Host
 	format   *command.Format
@@ -65,9 +72,10 @@ type Owner struct {
 	words    []int64
 	spare    []*Body
 	claims   []claim
-	emitted  []int // in this step, by kind
-	launches int   // in this step
-	seeded   *Body // the body that rand is seeded for
+	emitted  []int        // in this step, by kind
+	launches int          // in this step
+	seeded   bool         // for the step function that is running
+	group    *rules.Group // whose step is running
 	source   rand.PCG
 	rand     *rand.Rand
 }
@@ -75,7 +83,8 @@ type Owner struct {
 // Init prepares an owner whose bodies remember the given number of steps.
 func (o *Owner) Init(host Host, format *command.Format, scene view.Scene, history int64) {
 	o.host, o.format, o.Scene = host, format, scene
-	o.Scene.Own, o.Scene.Claimed = &Self{Owner: o, View: &o.Scene.Others.View}, o.Claimed
+	o.Scene.SetOwn(&Self{Owner: o, View: &o.Scene.Others.View})
+	o.Scene.Claimed = o.Claimed
 	for o.history = 1; o.history < history; {
 		o.history *= 2
 	}
@@ -91,24 +100,45 @@ func (o *Owner) Prepare(latest *command.Command) *view.View {
 
 // Step runs the step that was prepared.
 func (o *Owner) Step() {
-	o.format.Layout.Unpack(o.words, o.input)
-	o.record()
-	for _, b := range o.Bodies {
-		if b.livesAt(o.Next) && b.livesAt(o.Next+1) {
-			o.Current, o.Scene.Asking = b, b.ID
-			b.Kind.Step(b.State, o.input, o.Facade)
-		}
+	o.Record()
+	if o.Running = true; o.IsShared() {
+		o.stepShared()
+	} else {
+		o.format.Layout.Unpack(o.words, o.input)
+		o.carry()
+		o.stepBodies()
 	}
 	if o.launches > 0 {
 		o.sort()
 	}
 	clear(o.emitted)
-	o.Current, o.seeded, o.launches = nil, nil, 0
+	o.Running, o.launches = false, 0
 	o.Next++
+	if o.IsShared() {
+		o.Record() // for the players' own steps, which come next
+	}
 }
 
-// record notes the state of each body as the next step finds it.
-func (o *Owner) record() {
+// begin is called before each step function.
+func (o *Owner) begin() {
+	if o.seeded = false; o.IsShared() {
+		clear(o.emitted)
+	}
+}
+
+func (o *Owner) stepBodies() {
+	for _, b := range o.Bodies {
+		if b.Kind.Step != nil && b.livesAt(o.Next) && b.livesAt(o.Next+1) {
+			o.Current, o.Scene.Asking = b, b.ID
+			o.begin()
+			b.Kind.Step(b.State, o.input, o.Facade)
+		}
+	}
+	o.Current = nil
+}
+
+// Record notes the state of each body as the next step finds it.
+func (o *Owner) Record() {
 	for _, b := range o.Bodies {
 		if b.livesAt(o.Next) {
 			b.record(o.Next)
@@ -171,7 +201,7 @@ func (o *Owner) reuse(kind *rules.Kind) *Body {
 // Drop ends a body, if there is one with the id: at once, or as the running step ends.
 func (o *Owner) Drop(id uint64) {
 	if b := o.Body(id); b != nil && b.Gone == never {
-		if b.Gone = o.Next; o.Current != nil {
+		if b.Gone = o.Next; o.Running {
 			b.Gone++
 		}
 	}
@@ -238,24 +268,39 @@ func (o *Owner) Remove() {
 	}
 }
 
-// Teleport says that the running step's entity did not travel to its new place.
-func (o *Owner) Teleport() {
-	o.Current.jumpedTo = o.Next + 1
-	o.host.Teleport(o.Current)
+// Teleport says that the running step has put an entity in its new place.
+func (o *Owner) Teleport(id uint64) {
+	if b := o.Body(id); b != nil && o.Lives(b) {
+		b.jumpedTo = o.Next + 1
+		o.host.Teleport(b)
+	}
 }
 
-// Emit passes an event of the running step to the host.
+// Entity returns the id of the entity whose step is running, or 0 for a group's.
+func (o *Owner) Entity() uint64 {
+	if o.Current == nil {
+		return 0
+	}
+	return o.Current.ID
+}
+
+// Emit passes an event of the running step to the host. Each client runs only
+// the shared steps that it knows of, so their events are numbered apart.
 func (o *Owner) Emit(kind *rules.Kind, value unsafe.Pointer) {
-	o.host.Emit(Event{kind, o.Next, o.emitted[kind.Index], o.Current.ID}, value)
+	e := Event{Kind: kind, Step: o.Next, Ordinal: o.emitted[kind.Index], Entity: o.Entity(), Group: o.group}
+	if o.IsShared() {
+		e.Source = cmp.Or(e.Entity<<1, uint64(slices.Index(o.Scene.Game.Groups, o.group))<<1|1)
+	}
 	o.emitted[kind.Index]++
+	o.host.Emit(e, value)
 }
 
 // Rand returns a source that depends on the entity and the step alone.
 func (o *Owner) Rand() *rand.Rand {
-	if o.seeded != o.Current {
+	if !o.seeded {
 		const odd = 0x9e3779b97f4a7c15 // spreads neighbouring steps and ids apart
-		o.source.Seed(o.Current.ID*odd, uint64(o.Next)*odd)
-		o.seeded = o.Current
+		o.source.Seed(o.Entity()*odd, uint64(o.Next)*odd)
+		o.seeded = true
 	}
 	return o.rand
 }

@@ -14,6 +14,8 @@ import (
 const (
 	// easeHalfLife is how long an offset takes to halve, in seconds.
 	easeHalfLife = 0.05
+	// BaseMemory is how long an entity that has ended can still be stood on in a picture.
+	BaseMemory = time.Second
 	// easeTime after the last correction, what is left of the offset is dropped.
 	easeTime = 600 * time.Millisecond
 )
@@ -39,8 +41,17 @@ type Correction struct {
 	field int
 }
 
+// Differences that are in no field.
+const (
+	wholeEntity = -1
+	relayField  = -2
+)
+
 // Values returns the two values of the field, as text.
 func (c *Correction) Values() (predicted, server string) {
+	if c.field == relayField {
+		return "held", "changed"
+	}
 	if len(c.Server) == 0 {
 		return "present", "absent"
 	}
@@ -63,9 +74,9 @@ type Predictor struct {
 	first  Correction // of the reconciliation in hand
 }
 
-// NewPredictor returns a predictor with no entities.
-func NewPredictor(format *command.Format, scene view.Scene) *Predictor {
-	p := &Predictor{Outbox: command.NewOutbox(format)}
+// NewPredictor returns a predictor with no entities, for the commands of an outbox.
+func NewPredictor(format *command.Format, outbox *command.Outbox, scene view.Scene) *Predictor {
+	p := &Predictor{Outbox: outbox}
 	p.Init(clientHost{p}, format, scene, scene.Game.Steps(command.Horizon))
 	return p
 }
@@ -77,13 +88,16 @@ func (p *Predictor) RunTo(end int64) {
 		// Nobody was playing. The next snapshot will say what happened meanwhile.
 		p.skipTo(end - p.format.SelfHistory())
 	}
+	if len(p.Bodies) == 0 {
+		p.Next = max(p.Next, end)
+	}
 	for p.Next < end {
 		p.Prepare(p.Outbox.Latest(p.Next))
 		p.Step()
 	}
-	p.record()
+	p.Record()
 	p.oldest = max(p.oldest, p.Next-span+1)
-	p.Forget(p.oldest)
+	p.Forget(p.oldest - p.Scene.Game.Steps(BaseMemory))
 }
 
 func (p *Predictor) skipTo(step int64) {
@@ -91,23 +105,36 @@ func (p *Predictor) skipTo(step int64) {
 	p.oldest = step
 }
 
-// Reconcile takes the server's state at the start of a step, and reports whether
-// that changed the prediction. Unless mend is set, it only learns which entities
-// there are.
-func (p *Predictor) Reconcile(step int64, truths []Truth, mend bool) bool {
+// A Mode says how a Predictor reconciles.
+type Mode uint8
+
+// The modes.
+const (
+	// Census only learns which entities there are.
+	Census Mode = iota
+	// Mend replays if the server disagrees.
+	Mend
+	// Replay always does, since what the steps depend on has changed.
+	Replay
+)
+
+// Reconcile takes the server's state at the start of a step. It returns how many
+// steps it ran again, and whether that changed the prediction.
+func (p *Predictor) Reconcile(step int64, truths []Truth, mode Mode) (replayed int64, corrected bool) {
+	mend := mode != Census
 	if step < p.oldest {
-		return false
+		return 0, false
 	}
 	predicted := step <= p.Next
 	if !predicted {
 		p.skipTo(step)
-		p.record()
+		p.Record()
 	}
 	p.oldest = step
-	p.Outbox.Confirm(step)
 	p.noteTeleports(step, truths)
-	if !p.differs(step, truths, mend) {
-		return false
+	p.first.Field = ""
+	if !p.differs(step, truths, mend) && mode != Replay {
+		return 0, false
 	}
 	for _, b := range p.Bodies {
 		if b.wasThere = predicted && b.livesAt(p.Next); b.wasThere {
@@ -117,7 +144,7 @@ func (p *Predictor) Reconcile(step int64, truths []Truth, mend bool) bool {
 	end := p.Next
 	p.rewind(step, truths, mend)
 	p.RunTo(end)
-	return p.measure(step)
+	return end - step, p.measure(step)
 }
 
 // noteTeleports ends the easing of an entity that the server has teleported.
@@ -137,11 +164,15 @@ func (p *Predictor) differs(step int64, truths []Truth, mend bool) bool {
 	for _, truth := range truths {
 		b := p.Body(truth.ID)
 		if b == nil || b.Kind != truth.Kind || !b.livesAt(step) {
-			p.first.set(step, truth.ID, truth.Kind, -1, nil, truth.Words)
+			p.first.set(step, truth.ID, truth.Kind, wholeEntity, nil, truth.Words)
 			return true
 		}
 		if field := exact(b.Kind).FirstDifference(b.at(step), truth.Words); field >= 0 && mend {
 			p.first.set(step, b.ID, b.Kind, field, b.at(step), truth.Words)
+			return true
+		}
+		if relay := exact(b.Kind).Relayed(truth.Words); !slices.Equal(relay, b.Relay) && (relay[0] != b.Relay[0] || mend && !p.Owns(b)) {
+			p.first.set(step, b.ID, b.Kind, relayField, relay, relay)
 			return true
 		}
 	}
@@ -153,7 +184,7 @@ func (p *Predictor) differs(step int64, truths []Truth, mend bool) bool {
 	for i := 0; matched != len(truths); i++ {
 		b := p.Bodies[i]
 		if b.livesAt(step) && !slices.ContainsFunc(truths, func(t Truth) bool { return t.ID == b.ID }) {
-			p.first.set(step, b.ID, b.Kind, -1, b.at(step), nil)
+			p.first.set(step, b.ID, b.Kind, wholeEntity, b.at(step), nil)
 			return true
 		}
 	}
@@ -164,6 +195,8 @@ func (c *Correction) set(step int64, id uint64, kind *rules.Kind, field int, pre
 	c.Step, c.Entity, c.kind, c.field, c.Field = step, id, kind, field, kind.Name
 	if field >= 0 {
 		c.Field = exact(kind).FieldName(field)
+	} else if field == relayField {
+		c.Field = exact(kind).Names[exact(kind).Words-1]
 	}
 	c.Predicted, c.Server = append(c.Predicted[:0], predicted...), append(c.Server[:0], server...)
 }
@@ -189,6 +222,7 @@ func (p *Predictor) rewind(step int64, truths []Truth, mend bool) {
 			b.jumpedTo = step
 		}
 		exact(b.Kind).Unpack(words, b.State)
+		copy(b.Relay, exact(b.Kind).Relayed(truth.Words))
 	}
 }
 
@@ -217,8 +251,10 @@ func (p *Predictor) measure(step int64) (corrected bool) {
 		}
 	}
 	if corrected {
-		p.first.Size = size
-		p.first, p.Last = p.Last, p.first
+		if p.first.Field != "" {
+			p.first, p.Last = p.Last, p.first
+		}
+		p.Last.Size = size
 	}
 	return corrected
 }

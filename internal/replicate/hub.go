@@ -49,6 +49,12 @@ type watcher struct {
 
 // A Hub holds the history of a world.
 type Hub struct {
+	// Origin returns where the base of a rider was when the rider last stepped.
+	Origin func(rider *world.Entity, base uint64) (at [3]float64, ok bool)
+	// Predicts, if set, says whether a client predicts a shared entity.
+	Predicts func(peer uint32, id uint64) bool
+
+	scratch  rules.Scratch
 	game     *rules.Game
 	world    *world.World
 	now      int64     // the newest snapshot
@@ -68,6 +74,7 @@ type Hub struct {
 // NewHub returns a hub with no history.
 func NewHub(game *rules.Game, w *world.World) *Hub {
 	h := &Hub{game: game, world: w, viewers: map[uint32]*Viewer{}, indexes: make([]index, len(game.Kinds))}
+	h.scratch = game.NewScratch()
 	h.coders.init(game)
 	h.interest.records = &h.records
 	h.touched, h.changed = h.touch, func(e *world.Entity) { h.capture(h.records[e.Slot], false) }
@@ -194,9 +201,7 @@ func (h *Hub) captureSource(s *source, teleported bool) {
 	if s.changed == h.now {
 		return
 	}
-	layout := h.game.Layout(int(s.layout))
-	h.words = slices.Grow(h.words[:0], layout.Words)[:layout.Words]
-	layout.Pack(s.record.entity.State, h.words)
+	h.pack(s)
 	if s.track.Len() > 0 && !teleported && slices.Equal(s.track.Back(0).Words(), h.words) {
 		return
 	}
@@ -209,14 +214,36 @@ func (h *Hub) captureSource(s *source, teleported bool) {
 	row := s.track.Push(h.now-h.game.History, h.game.History)
 	row.Set(snapshot.NewStamp(h.now, 0), 0, s.still, s.teleport)
 	copy(row.Words(), h.words)
-	at := layout.Position(h.words)
-	s.changed, s.x, s.y = h.now, at[layout.Plan.Ground[0]], at[layout.Plan.Ground[1]]
+	s.changed = h.now
 	if s.dozing {
 		s.dozing = false
 		for _, w := range s.watchers {
 			w.table.wake(w.index, h.now)
 		}
 	}
+}
+
+// pack sets the hub's words to a source's present state, and places the source.
+// Those who interpolate a rider get its position relative to its base, and so can
+// put it on that wherever they draw it.
+func (h *Hub) pack(s *source) {
+	e, layout := s.record.entity, h.game.Layout(int(s.layout))
+	h.words = slices.Grow(h.words[:0], layout.Words)[:layout.Words]
+	state, origin := e.State, [3]float64{}
+	if layout == e.Kind.Layouts[schema.Exact] {
+		copy(layout.Relayed(h.words), e.Relay)
+	} else if e.Kind.Rides != nil {
+		state = h.scratch[e.Kind.Index]
+		e.Kind.Copy(state, e.State)
+		var riding bool
+		if origin, riding = h.Origin(e, *e.Kind.Base(state)); !riding {
+			*e.Kind.Base(state) = 0
+		}
+		e.Kind.Move(state, origin, -1)
+	}
+	layout.Pack(state, h.words)
+	at, ground := layout.Position(h.words), e.Kind.Ground
+	s.x, s.y = at[ground[0]]+origin[ground[0]], at[ground[1]]+origin[ground[1]]
 }
 
 // at is Track.At, with no search for an entity that keeps moving.

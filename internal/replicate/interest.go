@@ -38,12 +38,18 @@ func (v *Viewer) Update() {
 	v.own.recycle(v.hub.now)
 	v.others.recycle(v.hub.now)
 	everything := v.sweptFor != rule.version || rule.Filter != nil
+	if v.hub.game.Shares && (everything || rule.Radius > 0 || v.hub.Predicts != nil) {
+		v.review(&v.own, v.own.live, true)
+	}
+	if v.hub.Predicts != nil && !everything {
+		v.reviewShared()
+	}
 	moved := rule.Radius > 0 && !(math.Hypot(v.x-v.sweptX, v.y-v.sweptY) <= sweepShare*rule.Hysteresis)
 	if everything || moved {
 		v.sweptX, v.sweptY, v.sweptFor = v.x, v.y, rule.version
-		v.review(v.others.live, everything)
+		v.review(&v.others, v.others.live, everything)
 	} else if rule.Radius > 0 {
-		v.review(v.others.active, false)
+		v.review(&v.others, v.others.active, false)
 	}
 	fresh := v.hub.fresh
 	if everything {
@@ -67,32 +73,42 @@ func (v *Viewer) squareTo(x, y float64) float64 {
 
 // review has the given ghosts leave if they are out of range. In a close review,
 // the whole rule is applied to each, which may also change its level.
-func (v *Viewer) review(ghosts bitset, closely bool) {
+func (v *Viewer) review(t *table, ghosts bitset, closely bool) {
 	limit := v.reach() + v.hub.interest.Hysteresis
 	for index := range ghosts.all() {
-		g := &v.others.ghosts[index]
+		g := &t.ghosts[index]
 		if closely {
-			v.reviewClosely(index, limit)
+			v.reviewClosely(t, index, limit)
 		} else if g.ranged && !(v.squareTo(g.source.x, g.source.y) <= limit*limit) && g.stage != leaving {
-			v.others.leave(index, v.hub.tick())
+			t.leave(index, v.hub.tick())
 		}
 	}
 }
 
-func (v *Viewer) reviewClosely(index int32, limit float64) {
-	g := &v.others.ghosts[index]
+// reviewShared looks for interpolated entities that the client should now predict.
+func (v *Viewer) reviewShared() {
+	limit := v.reach() + v.hub.interest.Hysteresis
+	for index := range v.others.live.all() {
+		if v.others.roster.Lives[index].Kind.Shared {
+			v.reviewClosely(&v.others, index, limit)
+		}
+	}
+}
+
+func (v *Viewer) reviewClosely(t *table, index int32, limit float64) {
+	g := &t.ghosts[index]
 	r := g.source.record
 	if r.owner == v.peer {
 		return
 	}
 	level, visible := schema.Public, false
-	if g.ranged = r.site.placed; !g.ranged || v.squareTo(g.source.x, g.source.y) <= limit*limit {
+	if g.ranged = r.site.placed; !g.ranged || v.squareTo(r.public.x, r.public.y) <= limit*limit {
 		level, visible = v.filter(r)
 	}
 	if !visible || v.hub.source(r, level) != g.source {
-		v.others.leave(index, v.hub.tick())
+		t.leave(index, v.hub.tick())
 		if visible {
-			v.enter(&v.others, r, level)
+			v.enter(r, level, t == &v.own)
 		}
 	}
 }
@@ -132,34 +148,41 @@ func flag(b bool) uint32 {
 
 func (v *Viewer) consider(r *record) {
 	if level, visible := v.filter(r); visible {
-		v.enter(&v.others, r, level)
+		v.enter(r, level, r.former == v.peer)
 	}
 }
 
 func (v *Viewer) filter(r *record) (level schema.Level, visible bool) {
-	if v.hub.interest.Filter == nil {
-		return schema.Public, true
+	visibility := Visible
+	if filter := v.hub.interest.Filter; filter != nil {
+		visibility = filter(v.peer, r.entity.ID)
 	}
-	switch v.hub.interest.Filter(v.peer, r.entity.ID) {
-	case Visible:
-		return schema.Public, true
-	case Revealed:
+	switch {
+	case visibility != Visible && visibility != Revealed:
+		return schema.Public, false
+	case r.entity.Kind.Shared && (v.hub.Predicts == nil || v.hub.Predicts(v.peer, r.entity.ID)):
+		return schema.Exact, true
+	case visibility == Revealed:
 		return schema.Revealed, true
 	}
-	return schema.Public, false
+	return schema.Public, true
 }
 
 func (v *Viewer) enterOwned(r *record) {
 	if r.entity.Kind.Use == schema.Predicted {
-		v.enter(&v.own, r, schema.Exact)
+		v.enter(r, schema.Exact, false)
 	} else {
-		v.enter(&v.others, r, schema.Owner)
+		v.enter(r, schema.Owner, false)
 	}
 }
 
-func (v *Viewer) enter(t *table, r *record, level schema.Level) {
+func (v *Viewer) enter(r *record, level schema.Level, wasPredicted bool) {
+	t := &v.others
+	if level == schema.Exact {
+		t = &v.own
+	}
 	game, since := v.hub.game, v.hub.tick()
-	if r.former == v.peer {
+	if wasPredicted {
 		// The client stops predicting it at once, so it must be in the past too.
 		since -= game.History * game.TicksPerSnapshot
 	} else if r.entity.Born > since-game.TicksPerSnapshot {
@@ -177,6 +200,12 @@ func (v *Viewer) drop(r *record) {
 			t.leave(index, v.hub.tick())
 		}
 	}
+}
+
+// Predicts reports whether the client is being sent an entity exactly.
+func (v *Viewer) Predicts(id uint64) bool {
+	index := v.own.roster.Newest(id)
+	return index >= 0 && v.own.live.has(index)
 }
 
 // Knows reports whether the client is being sent an entity.

@@ -34,8 +34,15 @@ type Kind struct {
 	Step     func(state, input unsafe.Pointer, step any) // of a predicted kind
 	Copy     func(to, from unsafe.Pointer)
 	Priority float32
-	Always   bool // relevant wherever it is
-	Single   bool // the server has exactly one
+	Always   bool   // relevant wherever it is
+	Single   bool   // the server has exactly one
+	Shared   bool   // every client that knows one may predict it
+	Group    *Group // that steps it, if it has no Step
+}
+
+// A Group is one step function over the entities of several kinds.
+type Group struct {
+	Step func(step any)
 }
 
 // IsEntity reports whether the kind is state, not an event or a message.
@@ -59,7 +66,9 @@ type Game struct {
 	Settings
 	Name    string
 	Input   *schema.Plan
-	Kinds   []*Kind       // sorted by name
+	Kinds   []*Kind // sorted by name
+	Groups  []*Group
+	Shares  bool          // some kind is Shared
 	Lines   []string      // everything that both sides must agree on
 	History int64         // snapshots that both sides can look back over
 	Codes   []*delta.Code // the starting code of each layout, by LayoutID
@@ -95,11 +104,10 @@ var useNames = map[schema.Use]string{
 }
 
 func (g *Game) add(kind *Kind) error {
-	role := useNames[kind.Use]
-	if kind.Single {
-		role = "Singleton"
+	if err := g.share(kind); err != nil {
+		return err
 	}
-	g.Lines = append(append(g.Lines, role+" "+kind.Name), kind.Lines...)
+	g.Lines = append(append(g.Lines, g.role(kind)+" "+kind.Name), kind.Lines...)
 	size, limit := kind.Layouts[schema.Public].MaxWritten(), MaxMessage
 	if kind.Use == schema.Event {
 		limit = MaxEvent
@@ -112,6 +120,37 @@ func (g *Game) add(kind *Kind) error {
 	}
 	return nil
 }
+
+func (g *Game) share(kind *Kind) error {
+	if !kind.Shared {
+		return nil
+	}
+	if leaf := kind.Private(); leaf != nil {
+		return fmt.Errorf("%s: every client that predicts a %s needs all of it, so no field can be owner or secret", leaf.Name, kind.Name)
+	}
+	if g.Shares = true; kind.Group != nil {
+		kind.Relay(g.Input.Layouts[schema.Public])
+		if !slices.Contains(g.Groups, kind.Group) {
+			g.Groups = append(g.Groups, kind.Group)
+		}
+	}
+	return nil
+}
+
+func (g *Game) role(kind *Kind) string {
+	switch {
+	case kind.Single:
+		return "Singleton"
+	case kind.Group != nil:
+		return fmt.Sprintf("Member of group %d", slices.Index(g.Groups, kind.Group)+1)
+	case kind.Shared:
+		return "Ownerless"
+	}
+	return useNames[kind.Use]
+}
+
+// IsBase reports whether other entities can ride on those of the kind.
+func (k *Kind) IsBase() bool { return k.Shared && k.Group == nil && k.Rides == nil && len(k.Axes) > 0 }
 
 // addCodes returns the most bytes that one entity of the kind takes.
 func (g *Game) addCodes(kind *Kind) (size int) {

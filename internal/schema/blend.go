@@ -102,6 +102,10 @@ func (l *Layout) Position(words []int64) (at [3]float64) {
 // Enclose widens the box from lo to hi. Once it encloses two states, it holds
 // the position of every blend between them.
 func (l *Layout) Enclose(words []int64, lo, hi *[3]float64) {
+	if l.Base(words) != 0 { // it is wherever its base is
+		const far = math.MaxFloat32
+		*lo, *hi = [3]float64{-far, -far, -far}, [3]float64{far, far, far}
+	}
 	for i, s := range l.axes {
 		at := s.float(words)
 		pad := math.Abs(at) * 1e-6 // a float32 field rounds the blend

@@ -17,11 +17,13 @@ type Layout struct {
 	Fields []delta.Field // for each word
 	Names  []string      // the leaf of each word
 
-	slots  []slot
-	hidden []slot  // the leaves that this level lacks
-	listed []*slot // the slots that lie in a list
-	axes   []*slot
-	zero   []int64 // enough zero words for any hidden slot
+	slots   []slot
+	hidden  []slot  // the leaves that this level lacks
+	listed  []*slot // the slots that lie in a list
+	axes    []*slot
+	rides   *slot
+	relayed []uint  // the widths of the words after the struct's own
+	zero    []int64 // enough zero words for any hidden slot
 }
 
 func newLayout(p *Plan, level Level) *Layout {
@@ -47,6 +49,7 @@ func newLayout(p *Plan, level Level) *Layout {
 	}
 	// The length of a list within a list comes before its elements.
 	slices.SortStableFunc(l.listed, func(a, b *slot) int { return a.depth() - b.depth() })
+	l.rides = slotOf[p.Rides]
 	for _, leaf := range p.Axes {
 		l.axes = append(l.axes, slotOf[leaf])
 	}
@@ -80,7 +83,7 @@ func (l *Layout) Widths() []uint {
 			widths = append(widths, 64)
 		}
 	}
-	return widths
+	return append(widths, l.relayed...)
 }
 
 // Pack rounds and clamps the struct at p into words.

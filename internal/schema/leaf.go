@@ -45,7 +45,7 @@ var usable = []struct {
 	where   string
 }{
 	{[]string{"hold", "press"}, []Use{Input}, "the input"},
-	{[]string{"tolerance"}, []Use{Predicted}, "a predicted kind"},
+	{[]string{"tolerance", "rides"}, []Use{Predicted}, "a predicted kind"},
 	{[]string{"owner", "secret", "position", "velocity", "snap"}, []Use{Predicted, Replicated}, "an entity's state"},
 }
 

@@ -6,6 +6,7 @@
 package schema
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -52,6 +53,7 @@ type Plan struct {
 	Layouts [Levels]*Layout // levels that hold the same share one
 	Axes    []*Leaf         // the leaves tagged position, in order
 	Ground  [2]int          // the Axes that span the ground
+	Rides   *Leaf           // the leaf tagged rides, or nil
 	Lines   []string        // what both sides must agree on, a field a line
 }
 
@@ -64,7 +66,7 @@ func NewPlan(t reflect.Type, use Use) (*Plan, error) {
 	if err := p.addStruct(t, place{name: p.Name, described: true}, nil); err != nil {
 		return nil, err
 	}
-	if err := p.findAxes(); err != nil {
+	if err := cmp.Or(p.findAxes(), p.findRides()); err != nil {
 		return nil, err
 	}
 	p.addLayouts()

@@ -45,6 +45,7 @@ var options = map[string]option{
 	"len":       {fieldName, anyScalar, "an array"},
 	"owner":     {noArgument, anyScalar, "a field"},
 	"secret":    {noArgument, anyScalar, "a field"},
+	"rides":     {noArgument, func(s Scalar) bool { return s == Uint64 }, "a foretick.ID"},
 	"hold":      {noArgument, anyScalar, "a field"},
 	"press":     {noArgument, func(s Scalar) bool { return s != Text && !s.IsFloat() }, "a bool or an integer"},
 }
@@ -53,7 +54,7 @@ var options = map[string]option{
 var conflicts = [][2]string{
 	{"angle", "min"}, {"angle", "max"}, {"angle", "quat"}, {"angle", "velocity"}, {"angle", "position"},
 	{"quat", "velocity"}, {"quat", "position"}, {"snap", "velocity"}, {"hold", "press"},
-	{"owner", "secret"}, {"position", "owner"}, {"position", "secret"},
+	{"owner", "secret"}, {"position", "owner"}, {"position", "secret"}, {"rides", "owner"}, {"rides", "secret"},
 }
 
 func parseTag(text string) (tag, error) {

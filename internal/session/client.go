@@ -49,27 +49,31 @@ type Client struct {
 	Options
 	Totals
 	ClientHandlers
-	Predictor *predict.Predictor
-	Scene     view.Scene // what the last frame drew
-	Raw       view.Scene // the newest states received
-	ID        uint32     // 0 until welcomed
-	Follows   uint64
-	Err       error
+	Predictor  *predict.Predictor   // of its own entities
+	Predictors []*predict.Predictor // that, after the one of shared entities if the game has any
+	Scene      view.Scene           // what the last frame drew
+	Raw        view.Scene           // the newest states received
+	ID         uint32               // 0 until welcomed
+	Follows    uint64
+	Err        error
 
-	conn      transport.Conn
-	mirror    *replicate.Mirror
-	receipts  link.Receipts
-	lead      clock.Lead
-	render    clock.Render
-	predicted view.Layer
-	payload   []byte
-	newest    arrival
-	truths    []predict.Truth
-	lastHeard time.Duration
-	lastSent  time.Duration
-	sentTick  int64 // the last tick whose steps have all been sent
-	seq       int64
-	sent      []sentPacket // a ring, by seq
+	conn         transport.Conn
+	mirror       *replicate.Mirror
+	receipts     link.Receipts
+	lead         clock.Lead
+	render       clock.Render
+	shared       *predict.Predictor
+	replayCredit int64
+	handovers    handovers
+	predicted    view.Layer
+	payload      []byte
+	newest       arrival
+	truths       []predict.Truth
+	lastHeard    time.Duration
+	lastSent     time.Duration
+	sentTick     int64 // the last tick whose steps have all been sent
+	seq          int64
+	sent         []sentPacket // a ring, by seq
 
 	messages         link.Sender
 	events, incoming link.Receiver
@@ -85,15 +89,16 @@ func NewClient(game *rules.Game, conn transport.Conn) *Client {
 	}
 	c.Event = make([]func(unsafe.Pointer, Outcome), len(game.Kinds))
 	c.Message = make([]func(unsafe.Pointer), len(game.Kinds))
-	scene := view.Scene{Game: game, Scratch: c.Scratch, Others: view.Picture{Rates: game.Rates, Source: &c.mirror.Others}}
-	c.Predictor = predict.NewPredictor(command.NewFormat(game.Input, game.Rates), scene)
-	c.Predictor.Emitted = c.emit
+	scene := view.NewScene(game, c.Scratch, &c.mirror.Others)
 	c.Scene, c.Raw = scene, scene
-	c.predicted = &predict.Self{Owner: &c.Predictor.Owner, View: &c.Scene.Others.View, Eased: true}
-	c.Scene.Own, c.Scene.Claimed = c.predicted, c.Predictor.Claimed
+	c.addPredictors(scene)
+	c.Scene.SetOwn(c.predicted)
+	c.Scene.Claimed = c.Predictor.Claimed
 	// Far enough on for every sample to be past, and no further: times are multiplied.
 	c.Raw.Others.View = view.View{Time: math.MaxInt64 / 4, Snapshot: math.MaxInt64}
-	c.Raw.Own = &view.Picture{Rates: game.Rates, Source: &c.mirror.Own, View: c.Raw.Others.View}
+	own := c.Raw.Others
+	own.Source = &c.mirror.Own
+	c.Raw.SetOwn(&own)
 	c.Raw.Claimed = func(uint64) bool { return false }
 	return c
 }
@@ -110,7 +115,7 @@ func (c *Client) RenderDelay() time.Duration { return c.render.Delay(c.now) }
 // Owns reports whether an entity is the client's.
 func (c *Client) Owns(id uint64) bool {
 	if c.Scene.Own.Index(id) >= 0 {
-		return true
+		return c.shared == nil || c.shared.Body(id) == nil || c.shared.Owns(c.shared.Body(id))
 	}
 	index := c.Scene.Others.Index(id)
 	return index >= 0 && c.mirror.Others.Roster().Lives[index].Level == schema.Owner
@@ -157,35 +162,15 @@ func (c *Client) Frame(dt time.Duration, input unsafe.Pointer) {
 	}
 	dt = max(dt, 0)
 	c.now += dt
-	c.Predictor.Ease(dt)
+	c.ease(dt)
 	c.receive()
 	if c.lead.Started() && c.Err == nil {
 		c.reconcile()
 		c.play(dt, input)
+		c.handovers.start(&c.Scene)
 	}
 	c.send(dt)
 	c.deliver()
-}
-
-func (c *Client) reconcile() {
-	if !c.newest.unreconciled {
-		return
-	}
-	c.newest.unreconciled, c.truths = false, c.truths[:0]
-	for index, life := range c.mirror.Own.Roster().Lives {
-		if row := c.mirror.Own.Newest(index); row != nil {
-			c.truths = append(c.truths, predict.Truth{ID: life.ID, Kind: life.Kind, Words: row.Words(), Teleport: row.Teleport()})
-		}
-	}
-	if c.Predictor.Reconcile(c.newest.step, c.truths, !c.NoReconciliation) && !c.NoPrediction {
-		c.Corrections++
-		c.LastCorrection = c.Predictor.Last.Size
-		c.LargestCorrection = max(c.LargestCorrection, c.LastCorrection)
-		c.mail.corrected = true
-	}
-	if c.NoEasing {
-		c.Predictor.Ease(time.Hour)
-	}
 }
 
 // play makes the frame's steps, and the view that is drawn after them.
@@ -193,11 +178,13 @@ func (c *Client) play(dt time.Duration, input unsafe.Pointer) {
 	p, seen := c.Predictor, &c.Scene.Others.View
 	c.lead.Advance(dt)
 	self := int64(math.Ceil(c.lead.Place(c.now) * view.StepUnit))
-	end := max(p.Next, (self+view.StepUnit-1)/view.StepUnit)
+	end := max(p.Next, c.Predictors[0].Next, (self+view.StepUnit-1)/view.StepUnit)
 	if seen.Snapshot != 0 {
 		p.Outbox.Frame(input, *seen, p.Next, end, dt)
 	}
-	p.RunTo(end)
+	for _, timeline := range c.Predictors {
+		timeline.RunTo(end)
+	}
 
 	var shown float64
 	if c.NoInterpolation {
@@ -209,8 +196,8 @@ func (c *Client) play(dt time.Duration, input unsafe.Pointer) {
 		Time: view.TimeAt(c.Game.Rates, shown), Self: max(self, (end-1)*view.StepUnit+1),
 		Snapshot: c.receipts.Newest, Parts: c.receipts.Parts(), Linear: c.Linear,
 	}
-	if c.Scene.Own = c.predicted; c.NoPrediction {
-		c.Scene.Own = c.Raw.Own
+	if c.Scene.SetOwn(c.predicted); c.NoPrediction {
+		c.Scene.SetOwn(c.Raw.Own)
 	}
 	c.mirror.DrawnFrom = p.Outbox.OldestView(seen.Time) / view.SnapshotTime(c.Game.Rates, 1)
 }

@@ -49,9 +49,10 @@ type ClientHandlers struct {
 // A letter is an event that waits, with the size of its record.
 type letter struct {
 	Outcome
-	kind *rules.Kind // nil until the record is read
-	skip uint        // bits of the record before its value
-	size int
+	kind   *rules.Kind // nil until the record is read
+	source uint64      // see predict.Event
+	skip   uint        // bits of the record before its value
+	size   int
 }
 
 // A tray is a queue of letters.
@@ -86,14 +87,14 @@ type mail struct {
 	announced tray // until their tick is drawn
 	reader    bits.Reader
 	bytes     []byte
-	ruled     int64 // every event before this step has had its ruling
-	corrected bool
+	ruled     int64               // every event before this step has had its ruling
+	corrected *predict.Correction // in this frame
 }
 
 // emit takes an event from a step, unless an earlier run of that step gave it.
 func (c *Client) emit(e predict.Event, value unsafe.Pointer) {
 	m := &c.mail
-	l := letter{Outcome: Outcome{Predicted, true, e.Step, e.Ordinal}, kind: e.Kind}
+	l := letter{Outcome: Outcome{Predicted, true, e.Step, e.Ordinal}, kind: e.Kind, source: e.Source}
 	if c.NoPrediction || len(m.awaited.letters) == maxAwaited || e.Step < m.ruled || slices.ContainsFunc(m.awaited.letters, l.is) {
 		return
 	}
@@ -105,7 +106,7 @@ func (c *Client) emit(e predict.Event, value unsafe.Pointer) {
 }
 
 func (l letter) is(other letter) bool {
-	return l.kind == other.kind && l.Step == other.Step && l.Ordinal == other.Ordinal
+	return l.kind == other.kind && l.Step == other.Step && l.Ordinal == other.Ordinal && l.source == other.source
 }
 
 // readStreams reads the reliable data of a snapshot's first part. If no event is
@@ -148,6 +149,7 @@ func (c *Client) readEvent(record []byte) {
 	switch kind := r.Read(recordTypeBits); kind {
 	case confirmRecord:
 		l := letter{Outcome: Outcome{Status: Confirmed, Step: c.readTime(r, c.newest.step), Ordinal: r.Count(0, 1<<30)}}
+		l.source = r.Uint(0)
 		l.skip = uint(8*len(record) - r.Left())
 		l.kind = c.readKind(r, schema.Event)
 		m.awaited.take(func(awaited *letter, _ []byte) bool {
@@ -191,10 +193,10 @@ func (c *Client) readTime(r *bits.Reader, near int64) int64 {
 // deliver calls the game's handlers.
 func (c *Client) deliver() {
 	m, r := &c.mail, &c.mail.reader
-	for i := 0; m.corrected && i < len(c.Correction); i++ {
-		c.Correction[i](&c.Predictor.Last)
+	for i := 0; m.corrected != nil && i < len(c.Correction); i++ {
+		c.Correction[i](m.corrected)
 	}
-	m.corrected = false
+	m.corrected = nil
 	shown, full := c.Scene.Others.View.Time/view.TickUnit*c.Game.StepsPerTick, len(m.announced.records) > link.MaxBacklog
 	m.announced.take(func(l *letter, record []byte) bool {
 		due := l.Step <= shown || full || c.Err != nil

@@ -28,6 +28,7 @@ const (
 type arrival struct {
 	at           time.Duration
 	step         int64  // that the server runs next for this client
+	sharedStep   int64  // and for all of them together
 	ownParts     uint32 // that hold its own entities, once that is known
 	unreconciled bool   // those have all come, and were not yet compared
 	reconciled   bool   // or were
@@ -76,7 +77,10 @@ func (c *Client) readControl(r *bits.Reader) {
 		if id == 0 || first == 0 || first > maxFirstTick/c.Game.TicksPerSnapshot {
 			r.Fail()
 		} else if c.ID == 0 {
-			c.ID, c.Predictor.Peer, c.receipts = id, id, link.NewReceipts(c.Game.History, first)
+			c.ID, c.receipts = id, link.NewReceipts(c.Game.History, first)
+			for _, p := range c.Predictors {
+				p.Peer = id
+			}
 		}
 	case refusalPacket:
 		line, text := int(r.Read(16)), make([]byte, max(0, r.Left()/8))
@@ -102,6 +106,9 @@ func (c *Client) readSnapshot(h *snapshot.Header, arrived time.Duration) {
 	c.receipts.Add(stamp, h.Last)
 	if h.Part == 0 {
 		c.readStreams(h.Streams)
+		if c.shared != nil {
+			c.newest.sharedStep = c.newest.step + int64(h.StepsDue) - int64(c.in.Count(0, int(h.StepsDue)))
+		}
 	}
 	if ownEnded := c.mirror.Read(&c.in, stamp, h.SettledAge); ownEnded {
 		c.newest.ownParts &= stamp.Part() | (stamp.Part() - 1)

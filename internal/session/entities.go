@@ -15,6 +15,9 @@ func (s *Server) Spawn(kind *rules.Kind, owner *Peer, state unsafe.Pointer) uint
 		return 0
 	}
 	e := s.World.Spawn(kind, s.World.NewID(), state)
+	if kind.Shared {
+		s.Shared.Adopt(kind, e.ID).State = e.State
+	}
 	s.SetOwner(e, owner)
 	return e.ID
 }
@@ -23,6 +26,9 @@ func (s *Server) Spawn(kind *rules.Kind, owner *Peer, state unsafe.Pointer) uint
 func (s *Server) Despawn(e *world.Entity) {
 	s.disown(e)
 	s.World.Despawn(e)
+	if e.Kind.Shared {
+		s.Shared.Drop(e.ID)
+	}
 }
 
 // Teleport says that an entity did not travel to where it is.
@@ -42,7 +48,10 @@ func (s *Server) SetOwner(e *world.Entity, owner *Peer) {
 		return
 	}
 	owner.own(e)
-	if e.Kind.Use == schema.Predicted {
+	if e.Kind.Group != nil {
+		owner.members++
+		s.Shared.Body(e.ID).Relay[0] = int64(owner.ID)
+	} else if e.Kind.Use == schema.Predicted && !e.Kind.Shared {
 		owner.Owner.Adopt(e.Kind, e.ID).State = e.State
 	}
 }
@@ -62,4 +71,8 @@ func (s *Server) disown(e *world.Entity) {
 		}
 	}
 	p.Owner.Drop(e.ID)
+	if e.Kind.Group != nil {
+		p.members--
+		clear(s.Shared.Body(e.ID).Relay)
+	}
 }

@@ -37,6 +37,10 @@ type Peer struct {
 	first       int64 // the first snapshot that it is sent
 	payload     []byte
 	locality    uint64
+	members     int              // of groups, that it owns
+	taken       *command.Command // for the shared step in hand
+	slot        int64            // the last step in whose time it ran with the shared timeline
+	ran         int              // steps in that time
 	follows     uint64
 	pinned      bool // the game has set the centre of its interest
 	lastHeard   time.Duration
@@ -57,9 +61,12 @@ func (p *Peer) start(id uint32) {
 	p.Viewer = s.Hub.NewViewer(id, p.first)
 	p.Viewer.Budget = defaultBudget
 	p.Guard = view.Guard{Rates: s.Game.Rates, Delay: s.Game.Delay}
-	scene := view.Scene{Game: s.Game, Scratch: s.Scratch, Others: view.Picture{Rates: s.Game.Rates, Source: p.Viewer}}
-	p.Owner.Init(serverHost{p}, s.format, scene, s.format.SelfHistory())
+	p.Owner.Init(serverHost{s, p}, s.format, view.NewScene(s.Game, s.Scratch, p.Viewer), s.format.SelfHistory())
 	p.Owner.Peer, p.Owner.Next = id, s.step
+	if s.Shared != nil {
+		p.Owner.Next = s.Shared.Next
+		p.Owner.Share(s.Shared, p.Viewer.Predicts)
+	}
 }
 
 // Server returns the peer's server.

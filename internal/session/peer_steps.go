@@ -43,21 +43,25 @@ type emitted struct {
 	words  []int64
 }
 
-// runSteps runs what the peer can in the time of the given step.
-func (p *Peer) runSteps(due int64) {
-	for i := 0; i < catchUpSpeed && p.Owner.Next <= due && p.Err == nil; i++ {
-		var latest *command.Command
-		if p.IsBot() {
-			latest = p.think()
-		} else if latest = p.Inbox.Take(p.Owner.Next, due, i > 0); latest == nil {
+// runSteps runs what the peer can, of the steps before ready, in the time of the step due.
+func (p *Peer) runSteps(due, ready int64) {
+	ran := 0
+	if p.slot == due {
+		ran = p.ran
+	}
+	for ; ran < catchUpSpeed && p.Owner.Next < ready && p.Err == nil; ran++ {
+		if !p.IsBot() && p.Inbox.Waits(p.Owner.Next, due, ran > 0) {
 			return
 		}
-		if len(p.Owner.Bodies) == 0 {
-			p.Owner.Next++
-		} else {
-			p.runStep(latest)
-		}
+		p.runStep(p.take())
 	}
+}
+
+func (p *Peer) take() *command.Command {
+	if p.IsBot() {
+		return p.think()
+	}
+	return p.Inbox.Take(p.Owner.Next)
 }
 
 func (p *Peer) think() *command.Command {
@@ -72,6 +76,10 @@ func (p *Peer) think() *command.Command {
 }
 
 func (p *Peer) runStep(latest *command.Command) {
+	if len(p.Owner.Bodies) == 0 {
+		p.Owner.Next++
+		return
+	}
 	s := p.server
 	seen, now := p.Owner.Prepare(latest), s.World.Tick*view.TickUnit
 	clamped := false
@@ -87,14 +95,13 @@ func (p *Peer) runStep(latest *command.Command) {
 	p.Owner.Step()
 	if len(s.emitted.events) > 0 {
 		shown := view.Duration(s.Game.Rates, seen.Time)
-		p.judge(Cause{Peer: p, Shown: shown, Age: s.Game.TickTime(s.World.Tick) - shown, Clamped: clamped})
+		s.judge(Cause{Peer: p, Shown: shown, Age: s.Game.TickTime(s.World.Tick) - shown, Clamped: clamped})
 	}
 }
 
 // judge passes the events of the last step to the game, and confirms those that
 // it accepts. The client takes silence on an event as a refusal.
-func (p *Peer) judge(cause Cause) {
-	s := p.server
+func (s *Server) judge(cause Cause) {
 	words := s.emitted.words
 	for _, e := range s.emitted.events {
 		layout, value := e.Kind.Layouts[schema.Exact], s.delivered[e.Kind.Index]
@@ -106,14 +113,28 @@ func (p *Peer) judge(cause Cause) {
 			handler(cause, e.Kind, value, accepted)
 		}
 		if accepted {
-			w := s.startRecord(confirmRecord)
-			w.Write(snapshot.Low(e.Step, timeBits), timeBits)
-			w.Uint(uint64(e.Ordinal), 0)
-			s.writeValue(e.Kind, value)
-			p.queueEvent()
+			s.confirm(&e, value, cause.Peer)
 		}
 	}
 	s.emitted.events, s.emitted.words = s.emitted.events[:0], s.emitted.words[:0]
+}
+
+// confirm tells the owner of an event or, for nil, those who predict its step.
+func (s *Server) confirm(e *predict.Event, value unsafe.Pointer, owner *Peer) {
+	w := s.startRecord(confirmRecord)
+	w.Write(snapshot.Low(e.Step, timeBits), timeBits)
+	w.Uint(uint64(e.Ordinal), 0)
+	w.Uint(e.Source, 0)
+	s.writeValue(e.Kind, value)
+	if owner != nil {
+		owner.queueEvent()
+		return
+	}
+	for _, p := range s.Peers {
+		if p.foresees(e) {
+			p.queueEvent()
+		}
+	}
 }
 
 // Announce sends an event, which clients fire when they draw the present tick.
@@ -145,8 +166,12 @@ func (p *Peer) queue(record *bits.Writer) {
 	}
 }
 
-// A serverHost makes what a peer's steps do real.
-type serverHost struct{ *Peer }
+// A serverHost makes what steps do real. Shared ones have no peer, and neither
+// launch nor claim.
+type serverHost struct {
+	server *Server
+	*Peer
+}
 
 func (p serverHost) Launch(b *predict.Body, state unsafe.Pointer) bool {
 	if p.server.World.Find(b.ID) != nil {

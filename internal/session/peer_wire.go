@@ -200,6 +200,9 @@ func (p *Peer) sendSnapshot() {
 		p.events.Write(&s.out, eventRoom, s.now, patience)
 		p.messages.Write(&s.out, streamRoom-s.out.Len()/8-link.SegmentOverhead, s.now, patience)
 	}
+	if s.Shared != nil {
+		s.out.Uint(uint64(s.step-s.Shared.Next), 0)
+	}
 	p.Viewer.Write(&s.out, emitter{p}, s.now)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/foretick/foretick/internal/bits"
 	"github.com/foretick/foretick/internal/command"
+	"github.com/foretick/foretick/internal/predict"
 	"github.com/foretick/foretick/internal/replicate"
 	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/snapshot"
@@ -51,6 +52,9 @@ type Server struct {
 	Hub   *replicate.Hub
 	Peers []*Peer // that have joined, in that order
 
+	Shared *predict.Owner // nil in a game that shares nothing
+
+	lockstep  []*Peer // the owners of members, in the step in hand
 	format    *command.Format
 	arriving  []*Peer // not yet joined
 	byPlace   []*Peer // the order of their snapshots
@@ -73,6 +77,10 @@ func NewServer(game *rules.Game) *Server {
 	}
 	s.maxRewind = view.TimeAt(game.Rates, game.MaxRewind.Seconds())
 	s.Hub = replicate.NewHub(game, s.World)
+	s.Hub.Origin = s.origin
+	if game.Shares {
+		s.share()
+	}
 	s.Judge = make([]func(Cause, unsafe.Pointer) bool, len(game.Kinds))
 	s.Message = make([]func(*Peer, unsafe.Pointer), len(game.Kinds))
 	for _, kind := range game.Kinds {
@@ -129,6 +137,9 @@ func (s *Server) skipTo(tick int64) {
 	for _, p := range s.Peers {
 		p.Owner.SkipTo(s.step)
 	}
+	if s.Shared != nil {
+		s.Shared.SkipTo(s.step)
+	}
 }
 
 // runTick runs each step for all players before the next, so that none is
@@ -136,8 +147,13 @@ func (s *Server) skipTo(tick int64) {
 func (s *Server) runTick() {
 	for range s.Game.StepsPerTick {
 		s.step++
+		ready := s.step
+		if s.Shared != nil {
+			s.runShared(s.step - 1)
+			ready = s.Shared.Next
+		}
 		for _, p := range s.Peers {
-			p.runSteps(s.step - 1)
+			p.runSteps(s.step-1, ready)
 		}
 	}
 	for _, handler := range s.Tick {
@@ -148,6 +164,9 @@ func (s *Server) runTick() {
 }
 
 func (s *Server) snapshot(n int64) {
+	if s.Shared != nil {
+		s.prepareShared()
+	}
 	s.Hub.Capture(n)
 	if len(s.byPlace) != len(s.Peers) || n%resortEvery == 0 {
 		s.byPlace = append(s.byPlace[:0], s.Peers...)

@@ -49,6 +49,10 @@ type Picture struct {
 	Rates  clock.Rates
 	Source Source
 	View   View
+	// Bases has the predicted entities that those here may ride on.
+	Bases Layer
+	// Scratch is where Origin draws.
+	Scratch rules.Scratch
 }
 
 // Len implements Layer.
@@ -70,46 +74,101 @@ func (p *Picture) Draw(index int, kind *rules.Kind, dst unsafe.Pointer) uint64 {
 	if life.Kind != kind || !roster.shows(int32(index), &p.View) {
 		return 0
 	}
-	layout := kind.Layouts[life.Level]
-	switch a, b := p.Source.Bracket(int32(index), &p.View); {
-	case a.Words == nil && b.Words == nil:
+	a, b := p.Source.Bracket(int32(index), &p.View)
+	from, to, mix := p.mix(&a, &b)
+	if from == nil {
 		return 0
-	case a.Words == nil:
-		layout.Unpack(b.Words, dst)
-	case b.Words == nil:
-		layout.Unpack(a.Words, dst)
-	default:
-		p.blend(layout, &a, &b, dst)
+	}
+	layout := kind.Layouts[life.Level]
+	if kind.Rides != nil && life.Level != schema.Exact {
+		if !p.drawRider(layout, from, to, mix, dst) {
+			return 0
+		}
+	} else {
+		draw(layout, from, to, mix, dst)
 	}
 	return life.ID
 }
 
-func (p *Picture) blend(layout *schema.Layout, a, b *Sample, dst unsafe.Pointer) {
-	now := p.View.Time
-	if 2*(b.Snapshot-max(a.Snapshot, b.Still))*p.Rates.TicksPerSnapshot > longGap*p.Rates.TickRate {
-		layout.Unpack(b.Words, dst)
-		return
+func draw(layout *schema.Layout, from, to []int64, mix schema.Mix, dst unsafe.Pointer) {
+	if to == nil {
+		layout.Unpack(from, dst)
+	} else {
+		layout.Blend(from, to, mix, dst)
 	}
-	if b.Teleport > a.Snapshot {
-		if now >= Shown(p.Rates, b.Teleport, b.Extra) {
-			a = b
-		}
-		layout.Unpack(a.Words, dst)
-		return
+}
+
+// mix returns the states to draw between, or one state and nil.
+func (p *Picture) mix(a, b *Sample) (from, to []int64, mix schema.Mix) {
+	now := p.View.Time
+	switch {
+	case b.Words == nil:
+		return a.Words, nil, mix
+	case a.Words == nil, 2*(b.Snapshot-max(a.Snapshot, b.Still))*p.Rates.TicksPerSnapshot > longGap*p.Rates.TickRate:
+		return b.Words, nil, mix
+	case b.Teleport > a.Snapshot && now >= Shown(p.Rates, b.Teleport, b.Extra):
+		return b.Words, nil, mix
+	case b.Teleport > a.Snapshot:
+		return a.Words, nil, mix
 	}
 	start := max(Shown(p.Rates, a.Snapshot, a.Extra), Shown(p.Rates, b.Still, b.Extra))
 	if b.Extra >= snapshot.ExtraUnit {
 		// Where b was sent later than a's delay allowed for, a was held until then.
 		start = max(start, Shown(p.Rates, b.Snapshot-1, 0))
 	}
-	span, second := Shown(p.Rates, b.Snapshot, b.Extra)-start, p.Rates.TickRate*TickUnit
 	if now <= start {
-		layout.Unpack(a.Words, dst)
-		return
+		return a.Words, nil, mix
 	}
-	mix := schema.Mix{Share: float64(now-start) / float64(span)}
-	if !p.View.Linear {
-		mix.Seconds = float64(span) / float64(second)
+	span := float64(Shown(p.Rates, b.Snapshot, b.Extra) - start)
+	if mix.Share = float64(now-start) / span; !p.View.Linear {
+		mix.Seconds = span / float64(p.Rates.TickRate*TickUnit)
 	}
-	layout.Blend(a.Words, b.Words, mix, dst)
+	return a.Words, b.Words, mix
+}
+
+// drawRider draws an entity whose position is sent relative to what it rides on,
+// and puts it on that as it is drawn. It fails if that is not drawn.
+func (p *Picture) drawRider(layout *schema.Layout, from, to []int64, mix schema.Mix, dst unsafe.Pointer) bool {
+	first, second := layout.Base(from), layout.Base(from)
+	if to != nil && layout.Base(to) != first {
+		second, mix.Seconds = layout.Base(to), 0
+	}
+	at, ok := p.base(first)
+	next, nextOK := p.base(second)
+	if !ok || !nextOK {
+		return false
+	}
+	draw(layout, from, to, mix, dst)
+	for i := range at {
+		at[i] += float64((next[i] - at[i]) * mix.Share)
+	}
+	layout.Plan.Move(dst, at, 1)
+	return true
+}
+
+func (p *Picture) base(id uint64) (at [3]float64, ok bool) {
+	if id == 0 {
+		return at, true
+	}
+	// One that has left the predicted layer stays there as it last was, so the
+	// interpolated one is preferred to that.
+	if p.Bases.Index(id) < 0 {
+		if at, ok = p.Origin(id); ok {
+			return at, ok
+		}
+	}
+	return p.Bases.Origin(id)
+}
+
+// Origin implements Layer.
+func (p *Picture) Origin(id uint64) (at [3]float64, ok bool) {
+	index := p.Index(id)
+	if index < 0 {
+		return at, false
+	}
+	kind := p.Source.Roster().Lives[index].Kind
+	if !kind.IsBase() || p.Draw(index, kind, p.Scratch[kind.Index]) == 0 {
+		return at, false
+	}
+	return kind.Position(p.Scratch[kind.Index]), true
 }

@@ -17,6 +17,38 @@ type Layer interface {
 	// Draw sets dst to the entity at an index and returns its id. It returns 0
 	// if that entity is of another kind or is not drawn.
 	Draw(index int, kind *rules.Kind, dst unsafe.Pointer) uint64
+	// Origin returns where an entity that can be ridden is drawn.
+	Origin(id uint64) (at [3]float64, ok bool)
+}
+
+// A Pair is two layers as one.
+type Pair struct{ First, Second Layer }
+
+// Len implements Layer.
+func (p *Pair) Len() int { return p.First.Len() + p.Second.Len() }
+
+// Index implements Layer.
+func (p *Pair) Index(id uint64) int {
+	if index := p.Second.Index(id); index >= 0 {
+		return p.First.Len() + index
+	}
+	return p.First.Index(id)
+}
+
+// Draw implements Layer.
+func (p *Pair) Draw(index int, kind *rules.Kind, dst unsafe.Pointer) uint64 {
+	if first := p.First.Len(); index >= first {
+		return p.Second.Draw(index-first, kind, dst)
+	}
+	return p.First.Draw(index, kind, dst)
+}
+
+// Origin implements Layer.
+func (p *Pair) Origin(id uint64) (at [3]float64, ok bool) { return p.Second.Origin(id) }
+
+// NewScene returns a scene of what a source has, with no layer of its own yet.
+func NewScene(game *rules.Game, scratch rules.Scratch, source Source) Scene {
+	return Scene{Game: game, Scratch: scratch, Others: Picture{Rates: game.Rates, Source: source, Scratch: scratch}}
 }
 
 // A Scene is all that a client draws: its own entities, then the others.
@@ -25,11 +57,15 @@ type Scene struct {
 	Scratch rules.Scratch // where entities are drawn
 	Own     Layer
 	Others  Picture
-	Claimed func(id uint64) bool // hides what the client has picked up
-	Asking  uint64               // the entity that queries leave out
+	Claimed func(id uint64) bool                  // hides what the client has picked up
+	Adjust  func(id uint64, drawn unsafe.Pointer) // if set, has the last word
+	Asking  uint64                                // the entity that queries leave out
 
 	found []int32 // a stack, since queries may nest
 }
+
+// SetOwn sets the layer of predicted entities, on which others may ride.
+func (s *Scene) SetOwn(own Layer) { s.Own, s.Others.Bases = own, own }
 
 // Len bounds the indexes of Draw.
 func (s *Scene) Len() int { return s.Own.Len() + s.Others.Len() }
@@ -37,6 +73,14 @@ func (s *Scene) Len() int { return s.Own.Len() + s.Others.Len() }
 // Draw draws the entity at an index into the kind's scratch value and returns
 // its id, or 0 if that entity is of another kind or is not drawn.
 func (s *Scene) Draw(index int, kind *rules.Kind) uint64 {
+	id := s.draw(index, kind)
+	if id != 0 && s.Adjust != nil {
+		s.Adjust(id, s.Scratch[kind.Index])
+	}
+	return id
+}
+
+func (s *Scene) draw(index int, kind *rules.Kind) uint64 {
 	own, dst := s.Own.Len(), s.Scratch[kind.Index]
 	if index < own {
 		return s.Own.Draw(index, kind, dst)
@@ -91,11 +135,7 @@ func (q *Query) Next() uint64 {
 		if id == 0 || id == s.Asking {
 			continue
 		}
-		var at [3]float64
-		for i, axis := range q.kind.Axes {
-			at[i] = axis.Float(s.Scratch[q.kind.Index])
-		}
-		if q.reach.holds(at) {
+		if q.reach.holds(q.kind.Position(s.Scratch[q.kind.Index])) {
 			return id
 		}
 	}

@@ -19,6 +19,7 @@ type Entity struct {
 	Owner      uint32         // a peer, or 0
 	Slot       int32          // small, and unique until the Sweep after its end
 	Born, Died int64          // ticks; Died is 0 while it lives
+	Relay      []int64        // sent after the exact state of a member of a group
 	Teleported bool           // since the last Sweep
 
 	place   int // in its pool

@@ -1,0 +1,84 @@
+package session
+
+import (
+	"time"
+
+	"github.com/foretick/foretick/internal/command"
+	"github.com/foretick/foretick/internal/predict"
+	"github.com/foretick/foretick/internal/view"
+)
+
+// replayPerFrame is the most shared steps that are replayed in an average frame.
+// It is counted in frames, not in time, so a slow machine takes the server's word
+// less often and never falls further behind for trying.
+const replayPerFrame = 40
+
+func (c *Client) addPredictors(scene view.Scene) {
+	format := command.NewFormat(c.Game.Input, c.Game.Rates)
+	outbox := command.NewOutbox(format)
+	add := func() (*predict.Predictor, view.Layer) {
+		p := predict.NewPredictor(format, outbox, scene)
+		p.Emitted, c.Predictors = c.emit, append(c.Predictors, p)
+		return p, &predict.Self{Owner: &p.Owner, View: &c.Scene.Others.View, Eased: true}
+	}
+	if !c.Game.Shares {
+		c.Predictor, c.predicted = add()
+		return
+	}
+	pair := new(view.Pair)
+	c.shared, pair.Second = add()
+	c.Predictor, pair.First = add()
+	c.predicted, c.shared.Shared = pair, &c.shared.Owner
+	c.Predictor.Share(&c.shared.Owner, nil)
+}
+
+func (c *Client) reconcile() {
+	c.replayCredit = min(c.replayCredit+replayPerFrame, c.Game.Steps(command.Horizon))
+	if !c.newest.unreconciled || c.shared != nil && c.replayCredit < 0 {
+		return
+	}
+	c.newest.unreconciled = false
+	c.handovers.note(&c.Scene, &c.mirror.Own, c.Predictors)
+	mode := predict.Mend
+	if c.NoReconciliation {
+		mode = predict.Census
+	}
+	if c.shared != nil {
+		replayed := c.reconcileOne(c.shared, c.newest.sharedStep, mode)
+		if c.replayCredit -= replayed; replayed > 0 && mode == predict.Mend {
+			mode = predict.Replay
+		}
+	}
+	c.reconcileOne(c.Predictor, c.newest.step, mode)
+	c.Predictor.Outbox.Confirm(c.newest.step)
+	if c.NoEasing {
+		c.ease(time.Hour)
+	}
+}
+
+func (c *Client) reconcileOne(p *predict.Predictor, step int64, mode predict.Mode) (replayed int64) {
+	c.truths = c.truths[:0]
+	for index, life := range c.mirror.Own.Roster().Lives {
+		if row := c.mirror.Own.Newest(index); row != nil && life.Kind.Shared == p.IsShared() {
+			c.truths = append(c.truths, predict.Truth{ID: life.ID, Kind: life.Kind, Words: row.Words(), Teleport: row.Teleport()})
+		}
+	}
+	replayed, corrected := p.Reconcile(step, c.truths, mode)
+	if !corrected || c.NoPrediction {
+		return replayed
+	}
+	if c.mail.corrected == nil {
+		c.Corrections++
+		c.mail.corrected = &p.Last
+	}
+	c.LastCorrection = max(p.Last.Size, c.mail.corrected.Size)
+	c.mail.corrected.Size, c.LargestCorrection = c.LastCorrection, max(c.LargestCorrection, c.LastCorrection)
+	return replayed
+}
+
+func (c *Client) ease(dt time.Duration) {
+	for _, p := range c.Predictors {
+		p.Ease(dt)
+	}
+	c.handovers.advance(&c.Scene, dt)
+}

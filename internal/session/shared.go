@@ -1,0 +1,103 @@
+package session
+
+import (
+	"slices"
+
+	"github.com/foretick/foretick/internal/command"
+	"github.com/foretick/foretick/internal/predict"
+	"github.com/foretick/foretick/internal/view"
+	"github.com/foretick/foretick/internal/world"
+)
+
+// This file runs the server's one timeline of shared entities. It waits for the
+// input of each player that owns a member, as that player's own steps would, so
+// a late packet corrects nobody. No player's own steps pass it.
+
+func (s *Server) share() {
+	s.Shared = new(predict.Owner)
+	history := s.format.SelfHistory() + s.Game.Steps(command.MaxWait)
+	s.Shared.Init(serverHost{server: s}, s.format, view.NewScene(s.Game, s.Scratch, nil), history)
+	s.Shared.Shared = s.Shared
+}
+
+// runShared runs what the shared timeline can in the time of the given step.
+func (s *Server) runShared(due int64) {
+	for i := 0; i < catchUpSpeed && s.Shared.Next <= due && s.gather(due, i > 0); i++ {
+		for _, p := range s.lockstep {
+			p.taken, p.slot, p.ran = p.take(), due, i+1
+			p.Owner.Prepare(p.taken)
+		}
+		for _, b := range s.Shared.Bodies {
+			s.relay(b)
+		}
+		s.Shared.Step()
+		s.judge(Cause{})
+		for _, p := range s.lockstep {
+			p.runStep(p.taken)
+		}
+	}
+}
+
+// gather finds the players whose input the next shared step needs, and reports
+// whether it need not wait for any.
+func (s *Server) gather(due int64, catchingUp bool) (ready bool) {
+	s.lockstep, ready = s.lockstep[:0], true
+	for _, p := range s.Peers {
+		if p.members > 0 && p.Owner.Next == s.Shared.Next && p.Err == nil {
+			s.lockstep = append(s.lockstep, p)
+			if !p.IsBot() && p.Inbox.Present() && p.Inbox.Waits(p.Owner.Next, due, catchingUp) {
+				ready = false
+			}
+		}
+	}
+	return ready
+}
+
+// relay gives a member its owner's input. One whose owner is still catching up
+// with the shared timeline holds its last.
+func (s *Server) relay(b *predict.Body) {
+	if len(b.Relay) == 0 {
+		return
+	}
+	if p := s.byID[uint32(b.Relay[0])]; p != nil && p.Owner.Next == s.Shared.Next {
+		copy(b.Relay[1:], p.Owner.Input())
+	} else {
+		s.format.Release(b.Relay[1:])
+	}
+}
+
+// prepareShared readies the shared entities for a snapshot.
+func (s *Server) prepareShared() {
+	s.Shared.Record()
+	s.Shared.Forget(s.Shared.Next - s.Game.Steps(predict.BaseMemory))
+	for _, b := range s.Shared.Bodies {
+		if e := s.World.Find(b.ID); e != nil && len(b.Relay) > 0 {
+			// Clients hold the input, so a press in it would fire in every step.
+			if s.format.Release(b.Relay[1:]); !slices.Equal(e.Relay, b.Relay) {
+				e.Relay = append(e.Relay[:0], b.Relay...)
+				s.World.Touch(e)
+			}
+		}
+	}
+}
+
+func (s *Server) origin(rider *world.Entity, base uint64) (at [3]float64, ok bool) {
+	if s.Shared == nil {
+		return at, false
+	}
+	if p := s.byID[rider.Owner]; p != nil && !rider.Kind.Shared {
+		return s.Shared.Origin(base, p.Owner.Next)
+	}
+	return s.Shared.Origin(base, s.Shared.Next)
+}
+
+// foresees reports whether a client predicts all that a shared event came from.
+// No other is told of it, since it may give away what that one may not know.
+func (p *Peer) foresees(e *predict.Event) bool {
+	if e.Group == nil {
+		return p.Viewer.Predicts(e.Entity)
+	}
+	return !slices.ContainsFunc(p.server.Shared.Bodies, func(b *predict.Body) bool {
+		return b.Kind.Group == e.Group && p.server.Shared.Lives(b) && !p.Viewer.Predicts(b.ID)
+	})
+}

@@ -1,0 +1,101 @@
+package foretick
+
+import (
+	"fmt"
+	"iter"
+	"reflect"
+	"unsafe"
+
+	"github.com/foretick/foretick/internal/rules"
+	"github.com/foretick/foretick/internal/schema"
+)
+
+// Ownerless registers entities that move by themselves, such as lifts and doors.
+// Every client runs their step on its own timeline, so a player meets them where
+// they are drawn. A predicted entity rides on one by holding its id in a field
+// tagged rides.
+func Ownerless[T any](step func(state *T, s *Step)) Kind {
+	k := Member[T]()
+	k.kind.Step = func(state, _ unsafe.Pointer, s any) { step((*T)(state), s.(*Step)) }
+	return k
+}
+
+// Member is a kind for [Group].
+func Member[T any]() Kind {
+	k := kindOf[T](schema.Predicted)
+	k.kind.Shared = true
+	return k
+}
+
+// Group registers kinds whose entities push each other, such as players and a
+// ball. One function steps them all, through [Members] and [InputOf]. Each client
+// runs it ahead of the server, holding the last input that it knows of each other
+// player, and replays it when it learns better.
+func Group(step func(s *Step), members ...Kind) Kind {
+	group := &rules.Group{Step: func(s any) { step(s.(*Step)) }}
+	members = flatten(members)
+	for i := range members {
+		members[i].kind.Group = group
+	}
+	return Kind{members: members}
+}
+
+func flatten(kinds []Kind) (flat []Kind) {
+	for _, k := range kinds {
+		if k.members == nil {
+			flat = append(flat, k)
+		}
+		flat = append(flat, k.members...)
+	}
+	return flat
+}
+
+// Members yields the entities of a kind to a group's step, in the same order on
+// every side. A client has only those that it predicts.
+func Members[T any](s *Step) iter.Seq2[ID, *T] { return Owned[T](s) }
+
+// InputOf returns, to a group's step, the input of the player that owns a member.
+// It is zero for one with no owner.
+func InputOf[I any](s *Step, member ID) (input I) {
+	if t := s.game().Input.Type; t != reflect.TypeFor[I]() {
+		panic(fmt.Sprintf("foretick: InputOf must ask for the game's input, %v, not %v", t, reflect.TypeFor[I]()))
+	}
+	if p := s.owner.InputOf(uint64(member)); p != nil {
+		input = *(*I)(p)
+	}
+	return input
+}
+
+// Present yields the entities of an ownerless kind or of a group where this very
+// step has put them. Stand on and collide with these, not with what [Seen] yields.
+func Present[T any](s *Step) iter.Seq2[ID, T] {
+	return func(yield func(ID, T) bool) {
+		owner, kind := s.running(), sharedKind[T](s.game())
+		dst := owner.Scene.Scratch[kind.Index]
+		for index := range owner.Shared.Bodies {
+			if id := owner.Present(index, kind, dst); id != 0 && !yield(ID(id), *(*T)(dst)) {
+				return
+			}
+		}
+	}
+}
+
+func sharedKind[T any](game *rules.Game) *rules.Kind {
+	kind := game.Entity(reflect.TypeFor[T]())
+	if !kind.Shared {
+		panic("foretick: " + kind.Name + " is neither ownerless nor in a group; look at it with Seen")
+	}
+	return kind
+}
+
+// PredictWhen sets what decides, at every snapshot, whether a player predicts an
+// ownerless entity or a member that it does not own, or else interpolates it. By
+// default it predicts all that it knows. The function must change nothing.
+func (srv *Server) PredictWhen(predicts func(p *Peer, id ID) bool) {
+	srv.core.Hub.Predicts = func(peer uint32, id uint64) bool { return predicts(srv.Peer(PeerID(peer)), ID(id)) }
+}
+
+// Predicts reports whether the player predicted an entity as of the last snapshot.
+// A PredictWhen function can use it to hold on to an entity for longer than it
+// would take one up.
+func (p *Peer) Predicts(id ID) bool { return p.core.Viewer.Predicts(uint64(id)) }
