@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/csv"
 	"errors"
+	"fmt"
 	"os"
 	"strconv"
 	"time"
@@ -26,6 +27,8 @@ type labCommand struct {
 	Seed          uint64        `default:"1" help:"The same seed gives the same run."`
 	Delay         time.Duration `help:"Fix the interpolation delay, which otherwise adapts."`
 	NoShove       bool          `help:"In squares, the bot shoves nobody."`
+	NoRewind      bool          `help:"In arena, the server judges shots with no lag compensation."`
+	Moving        bool          `help:"In arena, the shooters dodge too, so an outage mispredicts them."`
 	NoPredict     bool          `help:"Turn prediction off."`
 	NoReconcile   bool          `help:"Turn reconciliation off."`
 	NoInterpolate bool          `help:"Turn interpolation off."`
@@ -40,7 +43,15 @@ func (cmd *labCommand) Validate() error {
 	if cmd.Seconds != nil {
 		err = errors.Join(err, within("seconds", *cmd.Seconds, 0.1, week))
 	}
-	return err
+	return errors.Join(err, cmd.onlyIn("squares", "no-shove", cmd.NoShove),
+		cmd.onlyIn("arena", "no-rewind", cmd.NoRewind), cmd.onlyIn("arena", "moving", cmd.Moving))
+}
+
+func (cmd *labCommand) onlyIn(game, flag string, set bool) error {
+	if set && cmd.Game != game {
+		return fmt.Errorf("--%s is for %s, and does nothing in %s", flag, game, cmd.Game)
+	}
+	return nil
 }
 
 func (cmd *labCommand) Run(c console) error {
@@ -71,6 +82,7 @@ type labGame[I any] struct {
 	game    *foretick.Game[I]
 	newRoom func() *foretick.Server
 	pilot   func(seat int) lab.Pilot[I]
+	watch   func(*foretick.Client[I]) // if set, gets each client before its first frame
 	// drawn fills the cells of the given columns of --frames.
 	columns []string
 	drawn   func(c *foretick.Client[I], cells []string)
@@ -101,6 +113,9 @@ func runLab[I any](cmd *labCommand, g labGame[I]) (report labReport, err error) 
 		p.Client.SetOptions(foretick.Options{
 			NoPrediction: cmd.NoPredict, NoReconciliation: cmd.NoReconcile, NoInterpolation: cmd.NoInterpolate, Delay: cmd.Delay,
 		})
+		if g.watch != nil {
+			g.watch(p.Client)
+		}
 	}
 	finish, err := recordFrames(cmd.Frames, l, first, g)
 	if err != nil {
