@@ -70,6 +70,7 @@ type roomServer struct {
 	out      *json.Encoder
 	started  atomic.Bool
 	before   usage
+	halfway  usage // allocations count from here, when the history has filled
 	reported bool
 	err      error
 }
@@ -125,6 +126,8 @@ func (s *roomServer) newRoom() *foretick.Server {
 		case s.before.at.IsZero():
 			s.listener.ticks = make([]time.Duration, 0, int(s.Duration.Seconds()/float64(t.Dt))+1)
 			s.before = s.usage(srv, t)
+		case s.halfway.at.IsZero() && time.Since(s.before.at) >= s.Duration/2:
+			s.halfway = s.usage(srv, t)
 		case time.Since(s.before.at) >= s.Duration:
 			s.reported, s.err = true, s.out.Encode(s.result(s.usage(srv, t)))
 		}
@@ -154,7 +157,7 @@ func (s *roomServer) result(after usage) RoomResult {
 		ServerRSS:     round(float64(residentBytes())/(1<<20), 1),
 		DownBytes:     round(float64(bytes)/seconds/clients, 0),
 		TicksPerS:     round(float64(after.ticks-before.ticks)/seconds, 1),
-		AllocsPerTick: round(float64(after.mallocs-before.mallocs)/float64(after.ticks-before.ticks), 2),
+		AllocsPerTick: round(float64(after.mallocs-s.halfway.mallocs)/float64(after.ticks-s.halfway.ticks), 2),
 		TickP99:       round(ticks[len(ticks)*99/100].Seconds()*1000, 2),
 	}
 }

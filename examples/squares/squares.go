@@ -11,14 +11,16 @@ import (
 
 // Sizes are in pixels, and times in seconds.
 const (
-	Width, Height = 800, 450
-	PlayerSize    = 28
-	Speed         = 220
+	Width      = 800
+	Height     = 450
+	PlayerSize = 28
+	Speed      = 220
 
-	BotRadius      = 18
-	OrbitX, OrbitY = 430, 225
-	OrbitRadius    = 130
-	orbitRate      = 1.2 // radians a second
+	BotRadius   = 18
+	OrbitX      = 430
+	OrbitY      = 225
+	OrbitRadius = 130
+	orbitRate   = 1.2 // radians a second
 
 	shoveWithin = 32
 	shoveTo     = 57
@@ -36,7 +38,9 @@ type Player struct {
 
 // A Bot is the centre of the circle that orbits.
 type Bot struct {
-	X, Y float32 `net:"step=0.01"`
+	X      float32 `net:"step=0.01,velocity=VX"`
+	Y      float32 `net:"step=0.01,velocity=VY"`
+	VX, VY float32 `net:"step=0.1"`
 }
 
 // ShoveMe is a message that asks the server for a shove, to show a correction.
@@ -64,7 +68,8 @@ func (p *Player) clamp() {
 // BotAt returns where the bot is at a time on the server's clock.
 func BotAt(t time.Duration) Bot {
 	sin, cos := math.Sincos(orbitRate * t.Seconds())
-	return Bot{float32(OrbitX + OrbitRadius*cos), float32(OrbitY + OrbitRadius*sin)}
+	const speed = OrbitRadius * orbitRate
+	return Bot{float32(OrbitX + OrbitRadius*cos), float32(OrbitY + OrbitRadius*sin), float32(-speed * sin), float32(speed * cos)}
 }
 
 // NewCalmRoom returns a room whose bot shoves nobody.

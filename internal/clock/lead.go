@@ -29,7 +29,7 @@ type Lead struct {
 
 // NewLead returns a clock that has not started.
 func NewLead(rates Rates) Lead {
-	return Lead{rates: rates, needs: newWindow(rates.Snapshots(leadMemory))}
+	return Lead{rates: rates, needs: newWindow(rates, leadMemory)}
 }
 
 // Started reports whether Start was called.
@@ -77,11 +77,11 @@ func (l *Lead) Mark(now, frame time.Duration, step int64) float64 {
 
 // Report takes how early the packet with the given mark reached the server.
 // The mark makes it independent of any mending since, so none is done twice.
-func (l *Lead) Report(mark float64, margin time.Duration) {
+func (l *Lead) Report(now time.Duration, mark float64, margin time.Duration) {
 	if margin.Seconds() < -leadStale {
 		return
 	}
-	l.needs.add(mark - margin.Seconds())
+	l.needs.add(mark-margin.Seconds(), now)
 	l.target = l.needs.cover(leadCover) + leadSafety + leadDoubt*l.needs.unsure()
 }
 

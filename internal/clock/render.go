@@ -31,8 +31,7 @@ type Render struct {
 
 // NewRender returns a clock that starts with the first snapshot.
 func NewRender(rates Rates) Render {
-	size := rates.Snapshots(renderMemory)
-	return Render{rates: rates, transits: newWindow(size), needs: newWindow(size)}
+	return Render{rates: rates, transits: newWindow(rates, renderMemory), needs: newWindow(rates, renderMemory)}
 }
 
 // Arrive records that a snapshot newer than any other came at the given time.
@@ -41,8 +40,8 @@ func (r *Render) Arrive(snapshot int64, at time.Duration) {
 		r.newest = snapshot - 1
 	}
 	if !r.sampled {
-		r.transits.add((at - r.rates.SnapshotTime(snapshot)).Seconds())
-		r.needs.add((at - r.rates.SnapshotTime(r.newest)).Seconds())
+		r.transits.add((at - r.rates.SnapshotTime(snapshot)).Seconds(), at)
+		r.needs.add((at - r.rates.SnapshotTime(r.newest)).Seconds(), at)
 	}
 	r.newest, r.sampled = snapshot, true
 }

@@ -1,54 +1,63 @@
 package clock
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 const (
 	// worstCovered is how far above the median a window's Cover may lie, in
 	// seconds. Anything worse is an outage, which no delay should be paid for.
 	worstCovered = 0.15
-	// A window starts afresh when shiftRun samples in a row all lie over
-	// shiftSize seconds to one side of its median: the link has changed.
-	shiftRun  = 8
-	shiftSize = 0.25
+	// A window starts afresh when shiftRun samples in a row all lie that
+	// far to one side of its median: the link has changed.
+	shiftRun = 8
+	// enough is the number of samples that a window can be trusted with.
+	enough = 2 * shiftRun
 )
 
 // A window holds the latest samples of a time, in seconds.
 type window struct {
-	ring   []float64 // in order of arrival, once it has wrapped from oldest
-	sorted []float64
+	memory time.Duration
+	ring   []sample
 	oldest int
+	sorted []float64
 	run    int // samples in a row far above (positive) or below the median
 }
 
-func newWindow(size int64) window {
-	size = max(size, 2*shiftRun)
-	return window{ring: make([]float64, 0, size), sorted: make([]float64, 0, size)}
+type sample struct {
+	value float64
+	at    time.Duration
 }
 
-func (w *window) empty() bool { return len(w.ring) == 0 }
+func newWindow(rates Rates, memory time.Duration) window {
+	size := max(rates.Snapshots(memory), enough)
+	return window{memory: memory, ring: make([]sample, size), sorted: make([]float64, 0, size)}
+}
 
-func (w *window) reset() { w.ring, w.sorted, w.oldest, w.run = w.ring[:0], w.sorted[:0], 0, 0 }
+func (w *window) empty() bool { return len(w.sorted) == 0 }
 
-func (w *window) add(sample float64) {
-	if !w.empty() && w.shifted(sample-w.median()) {
+func (w *window) reset() { w.sorted, w.run = w.sorted[:0], 0 }
+
+func (w *window) add(value float64, now time.Duration) {
+	if !w.empty() && w.shifted(value-w.median()) {
 		w.reset()
 	}
-	if len(w.ring) < cap(w.ring) {
-		w.ring = append(w.ring, sample)
-	} else {
-		i, _ := slices.BinarySearch(w.sorted, w.ring[w.oldest])
-		w.sorted = slices.Delete(w.sorted, i, i+1)
-		w.ring[w.oldest], w.oldest = sample, (w.oldest+1)%len(w.ring)
+	// Enough samples outlive an outage to outvote those that sat it out.
+	for len(w.sorted) == len(w.ring) || len(w.sorted) > enough && w.ring[w.oldest].at < now-w.memory {
+		i, _ := slices.BinarySearch(w.sorted, w.ring[w.oldest].value)
+		w.sorted, w.oldest = slices.Delete(w.sorted, i, i+1), (w.oldest+1)%len(w.ring)
 	}
-	i, _ := slices.BinarySearch(w.sorted, sample)
-	w.sorted = slices.Insert(w.sorted, i, sample)
+	w.ring[(w.oldest+len(w.sorted))%len(w.ring)] = sample{value, now}
+	i, _ := slices.BinarySearch(w.sorted, value)
+	w.sorted = slices.Insert(w.sorted, i, value)
 }
 
 func (w *window) shifted(offMedian float64) bool {
 	switch {
-	case offMedian > shiftSize:
+	case offMedian > worstCovered:
 		w.run = max(w.run, 0) + 1
-	case offMedian < -shiftSize:
+	case offMedian < -worstCovered:
 		w.run = min(w.run, 0) - 1
 	default:
 		w.run = 0
@@ -65,4 +74,4 @@ func (w *window) cover(share float64) float64 {
 }
 
 // unsure falls from 1 to 0 as the first samples come in.
-func (w *window) unsure() float64 { return max(0, 1-float64(len(w.ring))/float64(2*shiftRun)) }
+func (w *window) unsure() float64 { return max(0, 1-float64(len(w.sorted))/enough) }

@@ -38,6 +38,9 @@ func (o *Outbox) Made() int64 { return o.made }
 // Unconfirmed returns how many commands the server is not known to have run.
 func (o *Outbox) Unconfirmed() int { return o.waiting.len }
 
+// Unsent reports whether some command has not been in any packet.
+func (o *Outbox) Unsent() bool { return o.sent < o.made && o.waiting.len > 0 }
+
 // OldestView returns the earliest View.Time that a replay may need, or now.
 func (o *Outbox) OldestView(now int64) int64 {
 	if o.last.Seq != 0 {

@@ -7,6 +7,7 @@ import (
 	"github.com/foretick/foretick/internal/bits"
 	"github.com/foretick/foretick/internal/delta"
 	"github.com/foretick/foretick/internal/rules"
+	"github.com/foretick/foretick/internal/schema"
 )
 
 const (
@@ -30,7 +31,8 @@ type coder struct {
 	best      versionedCode
 	written   bits.Writer // that code itself, for the wire
 	learner   *delta.Learner
-	encoded   int // states, in this snapshot
+	learns    bool // not if its code would tell all who get it how private fields change
+	encoded   int  // states, in this snapshot
 	stride    int
 	skip      int
 	enterBits uint16    // a guess at what an entity takes to enter
@@ -60,6 +62,7 @@ type coders struct {
 	long      []bits.Writer // of this snapshot, up to used, and a spare
 	used      int
 	fetched   int64 // only keeps the reads of prepare from being optimised away
+	filtered  bool  // a filter hides entities, and a code would tell how they move
 	measuring bool
 	bases     [delta.MaxBases]delta.Base
 }
@@ -69,7 +72,8 @@ func (c *coders) init(game *rules.Game) {
 	for id, code := range game.Codes {
 		if code != nil {
 			const noteBits, wordBits = 32, 16
-			c.all[id].best.Code = code
+			plan := game.Layout(id).Plan
+			c.all[id].best.Code, c.all[id].learns = code, plan.Private() == nil || game.Layout(id) == plan.Layouts[schema.Public]
 			c.all[id].enterBits = uint16(min(noteBits+wordBits*game.Layout(id).Words, 8*rules.MaxEntity))
 		}
 	}
@@ -125,7 +129,9 @@ func (c *coders) encodeAnew(s *source, now, heard int64, bases uint32, code *del
 	}
 	w.Reset()
 	code.Encode(w, words, known)
-	c.observe(s.layout, words, known)
+	if c.all[s.layout].learns && !c.filtered {
+		c.observe(s.layout, words, known)
+	}
 	if value, n, ok := w.Short(); ok && n <= 64-codedShift {
 		return state | coded(value<<codedShift|uint64(n))
 	}

@@ -59,7 +59,7 @@ type interest struct {
 
 // SetInterest changes the rule.
 func (h *Hub) SetInterest(rule Interest) {
-	h.interest.Interest = rule
+	h.interest.Interest, h.coders.filtered = rule, rule.Filter != nil
 	h.interest.version++
 	h.interest.rebuild(16, h.now)
 }

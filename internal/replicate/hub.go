@@ -54,27 +54,28 @@ type Hub struct {
 	// Predicts, if set, says whether a client predicts a shared entity.
 	Predicts func(peer uint32, id uint64) bool
 
-	scratch  rules.Scratch
-	game     *rules.Game
-	world    *world.World
-	now      int64     // the newest snapshot
-	records  []*record // by the entity's slot
-	dead     []*record // oldest first
-	fresh    []*record // that changed hands, or are new and relevant everywhere
-	viewers  map[uint32]*Viewer
-	interest interest
-	coders   coders
-	indexes  []index // by kind
-	writer   writer
-	words    []int64
-	touched  func(*world.Entity)
-	changed  func(*world.Entity)
+	maxRewind int64 // in view.TickUnits
+	scratch   rules.Scratch
+	game      *rules.Game
+	world     *world.World
+	now       int64     // the newest snapshot
+	records   []*record // by the entity's slot
+	dead      []*record // oldest first
+	fresh     []*record // that changed hands, or are new and relevant everywhere
+	viewers   map[uint32]*Viewer
+	interest  interest
+	coders    coders
+	indexes   []index // by kind
+	writer    writer
+	words     []int64
+	touched   func(*world.Entity)
+	changed   func(*world.Entity)
 }
 
 // NewHub returns a hub with no history.
 func NewHub(game *rules.Game, w *world.World) *Hub {
 	h := &Hub{game: game, world: w, viewers: map[uint32]*Viewer{}, indexes: make([]index, len(game.Kinds))}
-	h.scratch = game.NewScratch()
+	h.scratch, h.maxRewind = game.NewScratch(), view.TimeAt(game.Rates, game.MaxRewind.Seconds())
 	h.coders.init(game)
 	h.interest.records = &h.records
 	h.touched, h.changed = h.touch, func(e *world.Entity) { h.capture(h.records[e.Slot], false) }
@@ -101,6 +102,9 @@ func (h *Hub) Capture(n int64) {
 	}
 	h.dead = slices.Delete(h.dead, 0, expired)
 }
+
+// Oldest returns the earliest View.Time that a step of the present tick may have.
+func (h *Hub) Oldest() int64 { return h.world.Tick*view.TickUnit - h.maxRewind }
 
 // reach returns how many snapshots back the time of a view can lie.
 func (h *Hub) reach() int64 { return h.game.Snapshots(h.game.MaxRewind) + 2 }

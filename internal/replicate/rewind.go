@@ -11,38 +11,57 @@ import (
 func (v *Viewer) Roster() *view.Roster { return &v.others.roster }
 
 // Bracket implements view.Source.
+//
+// A client that has missed an entity's news for longer than a view may be rewound,
+// or pretends to have, is not believed about that entity.
 func (v *Viewer) Bracket(index int32, at *view.View) (before, after view.Sample) {
-	g, rates := &v.others.ghosts[index], v.hub.game.Rates
-	if at.Ideal {
-		n := at.Time / view.SnapshotTime(rates, 1)
-		return g.source.sample(n), g.source.sample(n + 1)
+	if !at.Ideal {
+		before, after, missed := v.received(index, at)
+		if after.Words != nil || missed <= before.Snapshot {
+			return before, after
+		}
+		at.Doubted = true
 	}
+	s, n := v.others.ghosts[index].source, at.Time/view.SnapshotTime(v.hub.game.Rates, 1)
+	return s.sample(n), s.sample(n + 1)
+}
+
+// received is Bracket by the client's word. missed is the snapshot of the newest
+// change that did not reach it, and would have been shown before any view's time.
+func (v *Viewer) received(index int32, at *view.View) (before, after view.Sample, missed int64) {
+	g, rates := &v.others.ghosts[index], v.hub.game.Rates
 	first, forgotten := v.others.roster.Lives[index].Entered.Snapshot(), v.hub.now-v.hub.game.History
 	for n := min(at.Snapshot, g.sent); n >= first && n > forgotten; n-- {
 		e, stamp := v.others.find(n, index)
-		if !at.Has(stamp) || v.ackedParts(n)&stamp.Part() == 0 || e&toldLeave != 0 {
+		if stamp == 0 || e&toldLeave != 0 || v.receipt(n) == nil {
+			continue
+		}
+		shown := view.Shown(rates, n, e.extra())
+		if !at.Has(stamp) || v.ackedParts(n)&stamp.Part() == 0 {
+			if row := g.source.at(n); missed == 0 && shown < v.hub.Oldest() && row != nil {
+				missed = row.Snapshot()
+			}
 			continue
 		}
 		sample := g.source.sample(n)
 		if sample.Extra = e.extra(); e&toldStill == 0 {
 			sample.Still = 0
 		}
-		sample.Still = max(sample.Still, v.receipt(n).quiet)
-		if view.Shown(rates, n, sample.Extra) <= at.Time {
-			return sample, after
+		if sample.Still = max(sample.Still, v.receipt(n).quiet); shown <= at.Time {
+			return sample, after, missed
 		}
 		after = sample
 	}
 	if first > forgotten {
-		return before, after
+		return before, after, missed
 	}
 	// The client's state is from long ago: the entity has rested, or gone unheard.
 	if p := &v.others.paces[index]; p.keptUntil >= at.Snapshot {
-		return view.Sample{Words: p.kept, Snapshot: p.keptFor}, after
+		return view.Sample{Words: p.kept, Snapshot: p.keptFor}, after, missed
 	}
 	before = g.source.sample(max(forgotten, after.Still))
 	before.Snapshot = min(g.heard, forgotten)
-	return before, after
+	return before, after, missed
 }
 
 // Candidates implements view.Source.

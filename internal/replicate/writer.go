@@ -12,6 +12,9 @@ import (
 // maxBodyBits is the room in a datagram after its header.
 const maxBodyBits = 8 * (transport.MaxPacket - snapshot.HeaderSize)
 
+// shortRest is in snapshots.
+const shortRest = 8
+
 // An Emitter sends the body of one datagram.
 type Emitter interface {
 	Emit(part int, last bool, body *bits.Writer)
@@ -142,6 +145,9 @@ func (w *writer) nextPart(t *table) bool {
 // writeTable writes the given ghosts, and reports whether all fitted.
 func (w *writer) writeTable(t *table, ghosts bitset) bool {
 	w.entries = &t.manifest(w.now).entries
+	if count := ghosts.len(); count > cap(*w.entries) {
+		*w.entries = make([]entry, 0, count+count/4)
+	}
 	lean := w.lean && !w.paced && t != &w.own
 	for index := range ghosts.all() {
 		switch g := &t.ghosts[index]; {
@@ -181,7 +187,7 @@ func (w *writer) writeState(t *table, g *ghost, index int32) bool {
 		return false
 	}
 	e := entry(index) << indexShift
-	if g.stage == entered && s.teleport <= g.heard && state&codedFull == 0 && !w.paced {
+	if g.stage == entered && s.teleport <= g.heard && state&codedFull == 0 && !w.mayTellRest(g) {
 		w.list.Add(index)
 	} else {
 		before := w.list.Len()
@@ -198,6 +204,10 @@ func (w *writer) writeState(t *table, g *ghost, index int32) bool {
 	return true
 }
 
+// mayTellRest reports whether the end of a rest is worth its bits. With no budget
+// in the way, the client learns of a short one from the snapshots that lack the entity.
+func (w *writer) mayTellRest(g *ghost) bool { return w.paced || g.heard < w.settled-shortRest }
+
 // addWithNews lists a ghost that may need more said than its state.
 func (w *writer) addWithNews(t *table, index int32, full bool) (flags entry) {
 	g, note := &t.ghosts[index], snapshot.Note{Full: full}
@@ -205,8 +215,7 @@ func (w *writer) addWithNews(t *table, index int32, full bool) (flags entry) {
 		note = snapshot.Note{Enters: true, Ticks: w.hub.tick() - life.Since, ID: life.ID, Kind: life.Kind.Index, Level: life.Level}
 		w.codes[g.source.layout].used = true
 	}
-	// With no budget in the way, the client learns of a rest from the snapshots that lack the entity.
-	if woke := t.paces[index].woke; w.paced && woke > g.heard && woke == g.source.still+1 {
+	if woke := t.paces[index].woke; w.mayTellRest(g) && woke > g.heard && woke == g.source.still+1 {
 		note.Still, flags = w.now-g.source.still, toldStill
 	}
 	if g.source.teleport > g.heard {

@@ -151,7 +151,7 @@ func (p *Plan) addStruct(t reflect.Type, at place, outer tag) error {
 
 func (p *Plan) addField(sf reflect.StructField, at place, outer tag) (field, error) {
 	text, tagged := sf.Tag.Lookup("net")
-	if !tagged && strings.Contains(string(sf.Tag), "net:") && !strings.Contains(string(sf.Tag), `net:"`) {
+	if !tagged && mentionsNet(string(sf.Tag)) {
 		return field{}, fmt.Errorf("%s: write the tag as `net:\"...\"`", at.name)
 	}
 	own, err := parseTag(text)
@@ -209,6 +209,9 @@ func (f field) linkLength(siblings []field) error {
 		return errors.New("option len goes on an array, and names an integer")
 	}
 	other[0].min, other[0].max = max(other[0].min, 0), min(other[0].max, float64(f.Type.Len()))
+	if err := other[0].check(); err != nil {
+		return fmt.Errorf("its length %s: %w", f.tag["len"], err)
+	}
 	for i, leaf := range f.leaves {
 		if leaf.count == nil {
 			leaf.count, leaf.element = other[0], int64(i/(len(f.leaves)/f.Type.Len()))

@@ -2,8 +2,6 @@ package schema
 
 import (
 	"math"
-	"unicode/utf8"
-	"unique"
 	"unsafe"
 )
 
@@ -59,11 +57,16 @@ func (s *slot) bound() {
 	if s.Scalar == Uint64 {
 		s.lo = 0
 	}
-	if s.min > float64(s.lo) {
-		s.lo = saturate(math.Ceil(s.min))
+	lo, hi := math.Ceil(s.min), math.Floor(s.max)
+	if lo > hi || lo > float64(s.hi) || lo >= 1<<63 || hi < float64(s.lo) {
+		s.lo, s.hi = 1, 0
+		return
 	}
-	if s.max < float64(s.hi) {
-		s.hi = saturate(math.Floor(s.max))
+	if lo > float64(s.lo) {
+		s.lo = int64(lo)
+	}
+	if hi < float64(s.hi) {
+		s.hi = int64(hi)
 	}
 }
 
@@ -127,8 +130,7 @@ func (s *slot) unpack(words []int64, p unsafe.Pointer) {
 		s.Scalar.store(p, s.clamp(words[s.word]))
 	case text:
 		if now := s.text(words); now != *(*string)(p) {
-			// Interned, so that a string that is drawn every frame is copied once.
-			*(*string)(p) = unique.Make(now).Value()
+			*(*string)(p) = intern(now)
 		}
 	}
 }
@@ -143,27 +145,6 @@ func (s *slot) float(words []int64) float64 {
 	default:
 		return math.Float64frombits(uint64(order64(word)))
 	}
-}
-
-// text returns a string slot's value. It shares the memory of words.
-func (s *slot) text(words []int64) string {
-	return unsafe.String(&textBytes(words[s.word : s.word+s.words()])[0], s.clamp(words[s.word]))
-}
-
-// textBytes is the memory after a string's length word. Every CPU that games
-// run on is little-endian, so the first byte is the lowest of its word.
-func textBytes(words []int64) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(&words[1])), 8*len(words[1:]))
-}
-
-// packText cuts a string that is too long between two characters.
-func packText(value string, maxLen int, words []int64) {
-	n := min(len(value), maxLen)
-	for n > 0 && n < len(value) && !utf8.RuneStart(value[n]) {
-		n--
-	}
-	clear(words)
-	words[0] = int64(copy(textBytes(words), value[:n]))
 }
 
 // unused reports whether the slot lies past the end of its list.

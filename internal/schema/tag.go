@@ -136,3 +136,15 @@ func (t tag) String() string {
 	}
 	return strings.Join(items, ",")
 }
+
+// mentionsNet reports whether a struct tag has the key net, however badly written.
+func mentionsNet(structTag string) bool {
+	words := strings.FieldsFunc(structTag, func(r rune) bool { return strings.ContainsRune(" \t,;\"'", r) })
+	for i, word := range words {
+		key, _, keyed := strings.Cut(strings.ReplaceAll(word, "=", ":"), ":")
+		if strings.EqualFold(key, "net") && (keyed || i == 0) {
+			return true
+		}
+	}
+	return false
+}

@@ -18,6 +18,7 @@ const (
 	keepAlive = 150 * time.Millisecond
 	// maxPacketsPerFrame bounds a frame's work; the rest wait in the transport.
 	maxPacketsPerFrame = 8192
+	maxPacketsPerTick  = 16
 	// commandRoom is the bytes of a packet that messages leave for commands.
 	commandRoom = rules.MaxInput + 150
 	// lossMemory is about how many snapshots the share lost is taken over.
@@ -167,7 +168,7 @@ func (c *Client) readReport(h *snapshot.Header, arrived time.Duration) {
 	}
 	if h.Margin != snapshot.NoMargin && packet.hasNew {
 		c.Margin = time.Duration(h.Margin) * time.Millisecond
-		c.lead.Report(packet.mark, c.Margin)
+		c.lead.Report(arrived, packet.mark, c.Margin)
 	}
 }
 
@@ -178,6 +179,14 @@ func (c *Client) send(dt time.Duration) {
 		return
 	}
 	c.sentTick, c.lastSent = tick, c.now
+	c.sendOne(dt)
+	// Only inputs near the size limit need more than one.
+	for i := 1; i < maxPacketsPerTick && c.Predictor.Outbox.Unsent(); i++ {
+		c.sendOne(dt)
+	}
+}
+
+func (c *Client) sendOne(dt time.Duration) {
 	c.seq++
 	packet := sentPacket{seq: c.seq, at: c.now}
 	if !c.lead.Started() {

@@ -81,18 +81,17 @@ func (p *Peer) runStep(latest *command.Command) {
 		return
 	}
 	s := p.server
-	seen, now := p.Owner.Prepare(latest), s.World.Tick*view.TickUnit
-	clamped := false
-	if p.NoRewind || p.IsBot() {
-		seen.Time, seen.Ideal = view.SnapshotTime(s.Game.Rates, s.Hub.Now()), true
+	seen, rewinds := p.Owner.Prepare(latest), !p.NoRewind && !p.IsBot()
+	if rewinds {
+		seen.Limit(s.Hub.Oldest())
 	} else {
-		seen.Limit(now - s.maxRewind)
-		clamped = seen.Ideal
-	}
-	if clamped && p.Owner.Next < latest.End && p.lastClamped != latest.Seq {
-		p.ViewsClamped, p.lastClamped = p.ViewsClamped+1, latest.Seq
+		seen.Time, seen.Ideal = view.SnapshotTime(s.Game.Rates, s.Hub.Now()), true
 	}
 	p.Owner.Step()
+	clamped := rewinds && (seen.Ideal || seen.Doubted)
+	if clamped && p.Owner.Next <= latest.End && p.lastClamped != latest.Seq {
+		p.ViewsClamped, p.lastClamped = p.ViewsClamped+1, latest.Seq
+	}
 	if len(s.emitted.events) > 0 {
 		shown := view.Duration(s.Game.Rates, seen.Time)
 		s.judge(Cause{Peer: p, Shown: shown, Age: s.Game.TickTime(s.World.Tick) - shown, Clamped: clamped})

@@ -13,7 +13,6 @@ import (
 	"github.com/foretick/foretick/internal/replicate"
 	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/snapshot"
-	"github.com/foretick/foretick/internal/view"
 	"github.com/foretick/foretick/internal/world"
 	"github.com/foretick/foretick/transport"
 )
@@ -54,19 +53,18 @@ type Server struct {
 
 	Shared *predict.Owner // nil in a game that shares nothing
 
-	lockstep  []*Peer // the owners of members, in the step in hand
-	format    *command.Format
-	arriving  []*Peer // not yet joined
-	byPlace   []*Peer // the order of their snapshots
-	byID      map[uint32]*Peer
-	lastPeer  uint32
-	tick      int64 // the last that has run
-	step      int64 // the next that is due
-	maxRewind int64 // in view.TickUnits
-	emitted   emitted
-	header    snapshot.Header // of the snapshot in hand
-	spare     bits.Writer     // stands in for record while the game's code runs
-	closed    error
+	lockstep []*Peer // the owners of members, in the step in hand
+	format   *command.Format
+	arriving []*Peer // not yet joined
+	byPlace  []*Peer // the order of their snapshots
+	byID     map[uint32]*Peer
+	lastPeer uint32
+	tick     int64 // the last that has run
+	step     int64 // the next that is due
+	emitted  emitted
+	header   snapshot.Header // of the snapshot in hand
+	spare    bits.Writer     // stands in for record while the game's code runs
+	closed   error
 }
 
 // NewServer returns a server at tick 0.
@@ -75,7 +73,6 @@ func NewServer(game *rules.Game) *Server {
 		endpoint: newEndpoint(game), World: world.New(game),
 		format: command.NewFormat(game.Input, game.Rates), byID: map[uint32]*Peer{},
 	}
-	s.maxRewind = view.TimeAt(game.Rates, game.MaxRewind.Seconds())
 	s.Hub = replicate.NewHub(game, s.World)
 	s.Hub.Origin = s.origin
 	if game.Shares {

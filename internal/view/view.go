@@ -27,6 +27,8 @@ type View struct {
 	// Ideal is set by the server on a view that it does not believe. The picture
 	// is then its own history at Time, whatever the client had received.
 	Ideal bool
+	// Doubted is set once that has been done for some single entity.
+	Doubted bool
 }
 
 // Has reports whether the client had decoded a datagram that it did receive.

@@ -8,10 +8,14 @@ export interface Input {
 }
 
 export interface Bot {
-  /** step=0.01 */
+  /** step=0.01,velocity=VX */
   X: number;
-  /** step=0.01 */
+  /** step=0.01,velocity=VY */
   Y: number;
+  /** step=0.1 */
+  VX: number;
+  /** step=0.1 */
+  VY: number;
 }
 
 export interface Player {
