@@ -27,7 +27,10 @@ func Build(ctx context.Context, dir string, progress func(pkg string)) (p Progra
 	if dir, err = filepath.Abs(dir); err != nil {
 		return p, err
 	}
-	if p.Wasm, err = buildCached(ctx, dir, progress); err != nil {
+	if p.Wasm, err = buildCached(ctx, dir, progress); err == nil {
+		p.Wasm, err = compact(p.Wasm)
+	}
+	if err != nil {
 		return p, fmt.Errorf("build the wasm in %s: %w", dir, err)
 	}
 	root, err := goCommand(ctx, dir, "env", "GOROOT").Output()
@@ -57,7 +60,10 @@ func buildCached(ctx context.Context, dir string, progress func(string)) ([]byte
 	sum := sha256.Sum256([]byte(dir))
 	kept, fresh := filepath.Join(cache, fmt.Sprintf("%x.wasm", sum[:8])), filepath.Join(work, "game.wasm")
 	_ = os.Link(kept, fresh) // without it, the build only takes longer
-	if err := compile(goCommand(ctx, dir, "build", "-v", "-buildvcs=false", "-ldflags=-s -w", "-o", fresh), progress); err != nil {
+	// With no inlining in the standard library, the wasm compresses to 70 KB less.
+	// Package math keeps it, for the speed of steps.
+	build := goCommand(ctx, dir, "build", "-v", "-buildvcs=false", "-trimpath", "-gcflags=std=-l", "-gcflags=math/...=", "-ldflags=-s -w", "-o", fresh)
+	if err := compile(build, progress); err != nil {
 		return nil, err
 	}
 	wasm, err := os.ReadFile(fresh)

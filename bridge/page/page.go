@@ -42,7 +42,7 @@ func asset(contentType string, plain []byte) http.HandlerFunc {
 	tag := fmt.Sprintf(`W/"%x"`, sha256.Sum256(plain))
 	compressed := sync.OnceValue(func() []byte {
 		var out bytes.Buffer
-		w := gzip.NewWriter(&out)
+		w, _ := gzip.NewWriterLevel(&out, gzip.BestCompression)
 		_, _ = w.Write(plain) // a buffer cannot fail
 		_ = w.Close()
 		return out.Bytes()

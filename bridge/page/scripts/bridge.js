@@ -174,7 +174,7 @@ export class Client {
     if (exited) this.#end({ cause: "crash", reason: "the wasm has stopped; the console says why" });
     if (this.ending) return;
     this.#request.source = source;
-    this.#request.dt = Math.max(0, now - this.#lastFrame);
+    this.#request.dt = Math.max(0, now - this.#lastFrame) || 0;
     codecs.request.write(cursor.seek(this.#handle.inbox), this.#request);
     codecs.options.write(cursor, this.options);
     codecs.input.write(cursor, input);

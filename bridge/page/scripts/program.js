@@ -43,9 +43,16 @@ export function load(url) {
   return program;
 }
 
+/** @param {string} url */
+async function compile(url) {
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(`cannot load ${url}: status ${response.status}`);
+  return WebAssembly.compileStreaming(response);
+}
+
 /** @param {string} url @returns {Promise<Program>} */
 async function start(url) {
-  const [module] = await Promise.all([WebAssembly.compileStreaming(fetch(url)), import(new URL("wasm_exec.js", url).href)]);
+  const [module] = await Promise.all([compile(url), import(new URL("wasm_exec.js", url).href)]);
   const globals = /** @type {any} */ (globalThis);
   const go = new globals.Go();
   const instance = await WebAssembly.instantiate(module, go.importObject);

@@ -3,11 +3,11 @@
 package main
 
 import (
-	"bytes"
-	"compress/gzip"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/foretick/foretick/bridge/page"
 	"github.com/foretick/foretick/examples/squares"
@@ -34,10 +34,13 @@ func TestWasmIsUnderOneMegabyteGzipped(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var packed bytes.Buffer
-	w := gzip.NewWriter(&packed)
-	_, _ = w.Write(program.Wasm)
-	_ = w.Close()
+	request, response := httptest.NewRequest("GET", "/foretick/game.wasm", nil), httptest.NewRecorder()
+	request.Header.Set("Accept-Encoding", "gzip")
+	page.Handler(fstest.MapFS{}, program).ServeHTTP(response, request)
+	packed := response.Body
+	if response.Header().Get("Content-Encoding") != "gzip" {
+		t.Fatalf("the wasm was not served gzipped: status %d", response.Code)
+	}
 	t.Logf("%d bytes, %d gzipped", len(program.Wasm), packed.Len())
 	if packed.Len() >= 1_000_000 {
 		t.Error("that is over the limit")

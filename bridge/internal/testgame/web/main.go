@@ -1,0 +1,11 @@
+//go:build js
+
+// Command web is the test game as wasm.
+package main
+
+import (
+	"github.com/foretick/foretick/bridge"
+	"github.com/foretick/foretick/bridge/internal/testgame"
+)
+
+func main() { bridge.Export(testgame.Game) }
