@@ -6,6 +6,9 @@ import (
 	"syscall/js"
 )
 
+// ignore is a JavaScript function that does nothing.
+var ignore = js.Global().Get("Function").Get("prototype")
+
 // A browserSession is the browser's WebTransport.
 type browserSession struct {
 	browserEnd
@@ -50,6 +53,9 @@ func (s *browserSession) openDatagrams() (err error) {
 	// keeps next to none. The setting has two names.
 	datagrams.Set("incomingHighWaterMark", inboxSize)
 	datagrams.Set("incomingMaxBufferedDatagrams", inboxSize)
+	// By default each write waits for the last to be taken, which is once a frame.
+	datagrams.Set("outgoingHighWaterMark", outboxSize)
+	datagrams.Set("outgoingMaxBufferedDatagrams", outboxSize)
 
 	writable := datagrams.Get("writable")
 	if !writable.Truthy() {
@@ -78,7 +84,7 @@ func (s *browserSession) send(packet []byte) {
 	// The room is null once the stream has failed, and falls by one for each
 	// write that waits. Each needs an array of its own.
 	if room := s.writer.Get("desiredSize"); !room.IsNull() && room.Int() > -outboxSize {
-		s.write.Invoke(toJS(packet))
+		s.write.Invoke(toJS(packet)).Call("catch", ignore) // onClosed has the cause
 	}
 }
 
