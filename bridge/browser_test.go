@@ -12,6 +12,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/cdproto/performance"
+	"github.com/chromedp/chromedp"
+
 	"github.com/foretick/foretick"
 	"github.com/foretick/foretick/bridge/internal/testgame"
 	"github.com/foretick/foretick/bridge/page"
@@ -143,7 +146,7 @@ func testMistakes(t *testing.T, tab *demotest.Tab) {
 		`c.send("Sampler", {Text: "ééééé"})`:         "Sampler.Text is over its maxlen of 8 bytes",
 		`c.send("Sampler", {Nested: [1, 2, 3]})`:     "Sampler.Nested has room for 2 elements",
 		`c.setLink({loss: 5})`:                       "Loss must be a share from 0 to 1",
-		`c.setTrace("t_ms,rtt_ms\n0,soon\n")`:        "line 2",
+		`c.setTrace(new ArrayBuffer(3))`:             "not from Trace.MarshalBinary",
 		`join({transport: "pigeon"})`:                `unknown transport "pigeon"`,
 		`join({wasm: "/foretick/no.wasm"})`:          "no.wasm",
 		`join({join: ["Beat", {}]})`:                 "Beat is not one of the game's messages",
@@ -188,7 +191,9 @@ func testHiddenTab(browser context.Context, t *testing.T, tab *demotest.Tab) {
 }
 
 // BenchmarkFrame times client.frame inside real animation frames: the crossing,
-// decoding snapshots, prediction, sending, and filling the page's objects.
+// decoding snapshots, prediction, sending, and filling the page's objects. The
+// second figure is the CPU time of all the page's scripts, which a busy machine
+// inflates less.
 func BenchmarkFrame(b *testing.B) {
 	for _, motes := range []int{100, 1000} {
 		b.Run(fmt.Sprint(motes, " moving entities"), func(b *testing.B) {
@@ -197,11 +202,20 @@ func BenchmarkFrame(b *testing.B) {
 			tab.Run("p.input.Move = 1")
 			tab.Frames(180) // until the browser has optimized the wasm
 			tab.Run("p.busy = p.frames = 0")
+			_, err := chromedp.Call(tab.Context, performance.Enable, performance.EnableParams{TimeDomain: "threadTicks"})
+			check(b, err)
 			for b.Loop() {
 				tab.Frames(60)
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(demotest.Eval[float64](tab, "p.busy / p.frames"), "ms/frame")
+			result, err := chromedp.Call(tab.Context, performance.GetMetrics, struct{}{})
+			check(b, err)
+			for _, metric := range result.Metrics {
+				if metric.Name == "ScriptDuration" {
+					b.ReportMetric(1000*metric.Value/demotest.Eval[float64](tab, "p.frames"), "script-cpu-ms/frame")
+				}
+			}
 		})
 	}
 }

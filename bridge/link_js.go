@@ -1,9 +1,7 @@
 package bridge
 
 import (
-	"io"
 	"math/rand/v2"
-	"strings"
 	"syscall/js"
 	"time"
 
@@ -24,7 +22,7 @@ func simulate(h *handle, conn transport.Conn) transport.Conn {
 	start := time.Now()
 	l := &link{overlay: network.Over(conn, network.Conditions{}, rand.Uint64(), func() time.Duration { return time.Since(start) })}
 	h.add("setLink", func(args []js.Value) any { return problem(l.set(args[0])) })
-	h.add("setTrace", func(args []js.Value) any { return problem(l.setTrace(args)) })
+	h.add("setTrace", func(args []js.Value) any { return problem(l.setTrace(args[0])) })
 	return l.overlay
 }
 
@@ -36,20 +34,16 @@ func (l *link) set(c js.Value) error {
 	})
 }
 
-// setTrace takes no text, one of round trips, or two of capacity.
-func (l *link) setTrace(texts []js.Value) (err error) {
-	text := func(i int) io.Reader { return strings.NewReader(texts[i].String()) }
+// setTrace takes a Uint8Array from Trace.MarshalBinary, or undefined for none.
+func (l *link) setTrace(array js.Value) error {
 	c := l.conditions
-	switch len(texts) {
-	case 0:
-		c.Trace = nil
-	case 1:
-		c.Trace, err = network.ParseRoundTrips(text(0))
-	default:
-		c.Trace, err = network.ParseCapacity(text(0), text(1))
-	}
-	if err != nil {
-		return err
+	if c.Trace = nil; array.Truthy() {
+		data := make([]byte, array.Length())
+		js.CopyBytesToGo(data, array)
+		c.Trace = new(network.Trace)
+		if err := c.Trace.UnmarshalBinary(data); err != nil {
+			return err
+		}
 	}
 	return l.apply(c)
 }

@@ -73,7 +73,7 @@ func playDemo(t *testing.T, binary string) {
 	}
 	_ = cmd.Process.Signal(os.Interrupt)
 	summary := string(must(io.ReadAll(out)))
-	if err := cmd.Wait(); err != nil || !strings.Contains(summary, "every input is accounted for") || !strings.Contains(summary, "1 more") {
+	if err := cmd.Wait(); err != nil || !strings.Contains(summary, "every input is accounted for") || !strings.Contains(summary, "1 that sent no counts") {
 		t.Errorf("after Ctrl-C: %v\n%s%s", err, summary, &log)
 	}
 }

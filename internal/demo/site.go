@@ -45,12 +45,13 @@ func (d *Demo) site(ctx context.Context, play, reports http.Handler, log io.Writ
 		return nil, err
 	}
 	// Other sites, and pages left over from an earlier run, cannot guess this.
-	reportPath := "/report/" + rand.Text()
+	api := "/api/" + rand.Text()
 	mux.Handle("/", page.Handler(os.DirFS(dir), program))
-	mux.Handle("GET /{$}", d.front(imports, reportPath))
+	mux.Handle("GET /{$}", d.front(imports, api))
 	mux.Handle("GET /shell/", http.FileServerFS(shell))
 	mux.Handle("/play", play)
-	mux.Handle("POST "+reportPath, reports)
+	mux.Handle("POST "+api+"/report", reports)
+	mux.Handle("POST "+api+"/trace", new(traceReader))
 	return mux, nil
 }
 
@@ -68,7 +69,7 @@ func build(ctx context.Context, dir string, log io.Writer) (page.Program, error)
 }
 
 // front serves the shared page, under a policy that lets it load nothing from elsewhere.
-func (d *Demo) front(imports map[string]string, reportPath string) http.HandlerFunc {
+func (d *Demo) front(imports map[string]string, api string) http.HandlerFunc {
 	importMap, _ := json.Marshal(map[string]any{"imports": imports}) // strings always encode
 	hash := sha256.Sum256(importMap)
 	// WebTransport has a port of its own, which is why connections may go to any.
@@ -76,7 +77,7 @@ func (d *Demo) front(imports map[string]string, reportPath string) http.HandlerF
 		"script-src 'self' 'wasm-unsafe-eval' 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'"
 	text := []byte(strings.NewReplacer(
 		"{title}", html.EscapeString(d.Title), "{tagline}", html.EscapeString(d.Tagline),
-		"{imports}", string(importMap), "{report}", reportPath,
+		"{imports}", string(importMap), "{api}", api,
 	).Replace(index))
 	return func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", policy)

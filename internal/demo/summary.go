@@ -50,7 +50,7 @@ func (s Summary) String() string {
 		fmt.Sprintf("corrections  %d, the largest %.4g", s.Corrections, s.LargestCorrection),
 	}
 	if s.Uncounted > 0 {
-		lines = append(lines, fmt.Sprintf("left out     %d more players, which sent no counts; bots print their own", s.Uncounted))
+		lines = append(lines, fmt.Sprintf("left out     %d that sent no counts; bots print their own", s.Uncounted))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -7,7 +7,6 @@
 package table
 
 import (
-	"compress/gzip"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -39,8 +38,8 @@ func Load[T any](path string, parse func(io.Reader) (T, error)) (T, error) {
 	defer func() { _ = file.Close() }() // nothing was written
 	var text io.Reader = file
 	if strings.EqualFold(filepath.Ext(path), ".gz") {
-		if text, err = gzip.NewReader(file); err != nil {
-			return none, fmt.Errorf("%s: not a gzip file: %w", path, err)
+		if text, err = gunzip(file); err != nil {
+			return none, fmt.Errorf("%s: %w", path, err)
 		}
 	}
 	value, err := parse(text)

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -146,6 +147,9 @@ func TestLoadUnzipsAndNamesTheFile(t *testing.T) {
 			t.Fatal(err)
 		}
 		return table.Load(name, pairs)
+	}
+	if runtime.GOOS == "js" {
+		t.Skip("a js build does not read gzip")
 	}
 	if got, err := load("good.csv.gz", zipped.Bytes()); err != nil || !slices.Equal(got, []float64{1, 2}) {
 		t.Errorf("got %v, %v", got, err)

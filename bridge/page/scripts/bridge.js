@@ -276,20 +276,16 @@ export class Client {
     this.#simulate("setLink", Object.fromEntries(CONDITIONS.map((key) => [key, Number(link[key] ?? 0)])));
   }
 
-  /**
-   * Replays a recording on the simulated network: a table of round trips, or the uplink and the downlink of a
-   * capacity trace. With no text, it stops. It throws, naming the line, if a text cannot be read.
-   * @param {string[]} texts
-   */
-  setTrace(...texts) {
-    this.#simulate("setTrace", ...texts);
+  /** Replays a recording on the simulated network, or with none stops. @param {ArrayBuffer} [trace] From Trace.MarshalBinary. */
+  setTrace(trace) {
+    this.#simulate("setTrace", trace && new Uint8Array(trace));
   }
 
-  /** @param {"setLink" | "setTrace"} method @param {any[]} values */
-  #simulate(method, ...values) {
-    const call = /** @type {Function | undefined} */ (this.#handle[method]);
+  /** @param {"setLink" | "setTrace"} method @param {any} value */
+  #simulate(method, value) {
+    const call = this.#handle[method];
     if (!call) throw new Error(`${method} needs a simulated network: pass connect a link`);
-    if (!this.ending) check(call(...values));
+    if (!this.ending) check(call(value));
   }
 
   /** Leaves the game. */

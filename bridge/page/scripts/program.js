@@ -13,7 +13,7 @@ import { Cursor, codecOf } from "./values.js";
  * @property {(kind: number) => string} send
  * @property {(kind: number) => string} joinWith
  * @property {((link: object) => string) | undefined} setLink
- * @property {((...texts: string[]) => string) | undefined} setTrace
+ * @property {((trace?: Uint8Array) => string) | undefined} setTrace
  * @property {() => void} close
  * @property {() => import("./bridge.js").Ending} finish Frees the Go side of a client that has ended.
  */

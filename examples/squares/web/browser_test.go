@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/chromedp/cdproto/input"
-	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
 	"github.com/foretick/foretick/examples/squares"
@@ -53,24 +52,34 @@ func (s table) open(t *testing.T, query string) *demotest.Tab {
 
 func TestInChromium(t *testing.T) {
 	browser := chromium.Start(t)
-	run := func(name, query string, test func(*testing.T, table)) {
-		t.Run(name, func(t *testing.T) {
-			test(t, table{demotest.Serve(t, &demo.Demo{Dir: "examples/squares/web"}, squares.NewCalmRoom), browser, query})
-		})
+	serve := func(t *testing.T, query string) table {
+		return table{demotest.Serve(t, &demo.Demo{Dir: "examples/squares/web"}, squares.NewCalmRoom), browser, query}
 	}
 	for _, transport := range []string{"webtransport", "websocket"} {
-		query := "autopilot=0&transport=" + transport
-		run(transport+"/prediction and reconciliation", query, func(t *testing.T, s table) {
+		t.Run(transport, func(t *testing.T) {
+			s := serve(t, "autopilot=0&transport="+transport)
 			tab := s.open(t, "latency=200")
 			tab.Wait(fmt.Sprintf("text('figures').toLowerCase().includes(%q)", transport))
 			testPrediction(t, tab)
 			testReconciliation(t, tab)
+			testTwoTabs(t, s, tab)
 		})
-		run(transport+"/two tabs, then the server stops", query, testTwoTabs)
 	}
-	run("autopilot, then touch", "", testAutopilot)
-	run("controls", "autopilot=0", testControls)
-	run("falls back by itself", "", testFallback)
+	t.Run("with no WebTransport in the browser", func(t *testing.T) {
+		s, tab := serve(t, ""), demotest.NewTab(browser, t)
+		tab.OnLoad("delete globalThis.WebTransport")
+		tab.Load(s.URL + "?jitter=20&loss=5&latency=200")
+		tab.Wait("globalThis.demo?.frames > 0 && demo.client.transport === 'websocket'")
+		tab.Run(helpers)
+		testAutopilotThenTouch(t, tab)
+		settle(tab)
+		largest := demotest.Eval[float64](tab, "c.stats.largestCorrection")
+		testControls(t, tab)
+		// Inputs that a starved browser sends too late are the one excuse.
+		if summary := s.Stop(); summary.Pages != 1 || largest > 0 && summary.Expired == 0 {
+			t.Errorf("with no shove, the wasm was corrected by %v px:\n%v", largest, summary)
+		}
+	})
 }
 
 // settle waits until the server has caught up with a player at rest.
@@ -115,8 +124,8 @@ func testReconciliation(t *testing.T, tab *demotest.Tab) {
 	tab.Wait("wrongBy() < 0.01 && text('figures').includes('57 px') && demo.graph.marks.corrections.length > 0")
 }
 
-func testTwoTabs(t *testing.T, s table) {
-	first, second := s.open(t, "latency=50"), s.open(t, "latency=50")
+func testTwoTabs(t *testing.T, s table, first *demotest.Tab) {
+	second := s.open(t, "latency=50")
 	// Only the front tab takes keys; the one behind it watches while hidden.
 	move := func(mover, watcher *demotest.Tab, key, seen string) {
 		mover.Front()
@@ -126,7 +135,7 @@ func testTwoTabs(t *testing.T, s table) {
 		mover.Key(key, false)
 	}
 	move(second, first, "KeyW", "other().Y < 200")
-	move(first, second, "ArrowDown", "other().Y > 250")
+	move(first, second, "ArrowRight", "other().X > 250")
 
 	second.Close()
 	first.Wait("c.playing && !other()")
@@ -140,11 +149,8 @@ func testTwoTabs(t *testing.T, s table) {
 	}
 }
 
-func testAutopilot(t *testing.T, s table) {
-	tab := s.open(t, "jitter=20&loss=5")
+func testAutopilotThenTouch(t *testing.T, tab *demotest.Tab) {
 	tab.Wait("Math.hypot(me().X - 160, me().Y - 225) > 100 && c.stats.snapshots > 90 && demo.graph.marks.arrivals.length > 0")
-	// Only inputs that a starved browser sends too late may be corrected.
-	largest := demotest.Eval[float64](tab, "c.stats.largestCorrection")
 
 	touch := func(kind input.DispatchTouchEventType, points ...*input.TouchPoint) {
 		if _, err := chromedp.Call(tab.Context, input.DispatchTouchEvent, input.DispatchTouchEventParams{Type: kind, TouchPoints: append([]*input.TouchPoint{}, points...)}); err != nil {
@@ -163,13 +169,9 @@ func testAutopilot(t *testing.T, s table) {
 	if len(foreign) > 0 {
 		t.Errorf("the page loaded %v", foreign)
 	}
-	if summary := s.Stop(); summary.Pages != 1 || largest > 0 && summary.Expired == 0 {
-		t.Errorf("with no shove, the wasm was corrected by %v px:\n%v", largest, summary)
-	}
 }
 
-func testControls(t *testing.T, s table) {
-	tab := s.open(t, "latency=200")
+func testControls(t *testing.T, tab *demotest.Tab) {
 	tab.Tap("KeyL")
 	tab.Tap("KeyI")
 	for _, id := range []string{"easing", "blend-linear", "delay-fixed"} {
@@ -199,13 +201,4 @@ func testControls(t *testing.T, s table) {
 	tab.Wait("c.stats.roundTrip < 400")
 	load("cell.down:5\n10\n", "cell.up:5\n10\n")
 	tab.Wait("text('trace-note').startsWith('Playing cell')")
-}
-
-func testFallback(t *testing.T, s table) {
-	tab := demotest.NewTab(s.browser, t)
-	if _, err := chromedp.Call(tab.Context, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: "delete globalThis.WebTransport"}); err != nil {
-		t.Fatal(err)
-	}
-	tab.Load(s.URL)
-	tab.Wait("globalThis.demo?.frames > 0 && demo.client.transport === 'websocket'")
 }

@@ -33,10 +33,16 @@ func NewTab(browser context.Context, t testing.TB) *Tab {
 		addEventListener("error", (e) => uncaught.push(e.error?.stack ?? e.message));
 		addEventListener("unhandledrejection", (e) => uncaught.push(String(e.reason?.stack ?? e.reason)));
 		addEventListener("securitypolicyviolation", (e) => uncaught.push("blocked: " + e.blockedURI));`
-	_, err := chromedp.Call(tab.Context, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: collect})
-	check(t, err)
+	tab.OnLoad(collect)
 	t.Cleanup(tab.Close)
 	return tab
+}
+
+// OnLoad has a script run in each page that is loaded, before the page's own.
+func (tab *Tab) OnLoad(script string) {
+	tab.t.Helper()
+	_, err := chromedp.Call(tab.Context, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: script})
+	check(tab.t, err)
 }
 
 // Load goes to a URL.

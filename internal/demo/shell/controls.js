@@ -77,6 +77,7 @@ export class Section {
     range.value = query.get(id) ?? range.value;
     const update = () => {
       shown.value = range.value + unit;
+      range.style.setProperty("--filled", `${(100 * (range.valueAsNumber - min)) / (max - min)}%`);
       apply(range.valueAsNumber);
     };
     range.oninput = update;

@@ -1,5 +1,8 @@
 // Small helpers for the page.
 
+/** Where this run of the server takes posts from its own pages. */
+export const api = document.documentElement.dataset.api;
+
 /** @param {string} id */
 export function byId(id) {
   const found = document.getElementById(id);

@@ -2,7 +2,7 @@
 
 import { connect } from "foretick";
 import { Section, query } from "./controls.js";
-import { byId, colors, element, fitToScreen, setText } from "./dom.js";
+import { api, byId, colors, element, fitToScreen, setText } from "./dom.js";
 import { Figures } from "./figures.js";
 import { Graph } from "./graph.js";
 import { Stick } from "./stick.js";
@@ -19,6 +19,7 @@ export { colors, element, query };
  * @property {string} prompt How to play. It is shown while the autopilot does.
  * @property {[shape: "square" | "outline" | "disc" | "ring", color: string, text: string][]} legend
  * @property {boolean} [raw] Keeps `client.raw` filled.
+ * @property {boolean} [cap] Adds a control for the network's bandwidth.
  * @property {Letter<G>} [join]
  * @property {boolean} [ownMouse] Leaves the mouse to the game, where it would drag the stick.
  */
@@ -72,13 +73,13 @@ export class Shell {
   #joined = false;
 
   /** @param {Client<G>} client @param {Settings<G>} settings */
-  constructor(client, { unit, prompt, legend, ownMouse }) {
+  constructor(client, { unit, prompt, legend, cap, ownMouse }) {
     this.client = client;
     this.stick = new Stick(this.canvas, !ownMouse, () => this.takeOver());
     this.figures = new Figures(client, unit);
     this.graph = new Graph(client.stats);
     addNetcodeSwitches(client, () => this.#report());
-    addNetworkSwitches(client);
+    addNetworkSwitches(client, cap);
     byId("prompt").append(element("b", {}, "Autopilot"), prompt);
     for (const [shape, color, text] of legend) {
       const swatch = element("i", { className: shape });
@@ -138,6 +139,6 @@ export class Shell {
     const { id, options, ending, stats } = this.client;
     const { inputs, corrections, largestCorrection } = stats;
     const report = { player: id, delay: options.delay, last: Boolean(ending), inputs, corrections, largestCorrection };
-    if (id) navigator.sendBeacon(document.documentElement.dataset.report ?? "", JSON.stringify(report));
+    if (id) navigator.sendBeacon(`${api}/report`, JSON.stringify(report));
   }
 }

@@ -1,12 +1,11 @@
 // The controls that every demo has.
 
 import { Section } from "./controls.js";
-import { element } from "./dom.js";
+import { api, element } from "./dom.js";
 
 /** @typedef {import("foretick").Client<any>} Client */
 
 const FIXED_DELAY = 100;
-const MAX_TRACE_MIB = 32;
 
 /** @param {Client} client @param {() => void} delayChanged */
 export function addNetcodeSwitches({ options }, delayChanged) {
@@ -38,8 +37,8 @@ export function addNetcodeSwitches({ options }, delayChanged) {
   );
 }
 
-/** @param {Client} client */
-export function addNetworkSwitches(client) {
+/** @param {Client} client @param {boolean} [cap] Adds a limit on the bytes a second. */
+export function addNetworkSwitches(client, cap) {
   const section = new Section("Network");
   const link = {};
   const set = (/** @type {import("foretick").Link} */ change) => client.setLink(Object.assign(link, change));
@@ -58,6 +57,15 @@ export function addNetworkSwitches(client) {
     { id: "loss", label: "Loss", value: 0, max: 70, unit: "%", hint: "Snapshots go missing, yet no input does." },
     (percent) => set({ loss: percent / 100 }),
   );
+  if (cap) {
+    section.choice(
+      {
+        id: "cap", label: "Bandwidth", value: 0, choices: [[0, "Any"], [16, "16"], [8, "8 kB/s"]],
+        hint: "The server finds the limit and sends less, so the queue drains.",
+      },
+      (kilobytes) => set({ bytesPerSecond: 1000 * kilobytes }),
+    );
+  }
   addTraceLoader(section, client);
 }
 
@@ -79,22 +87,23 @@ function addTraceLoader(section, client) {
   picker.onchange = async () => {
     const files = [...(picker.files ?? [])];
     picker.value = "";
+    if (files.length === 0) return;
     try {
-      client.setTrace(...(await Promise.all(inTraceOrder(files).map((file) => file.text()))));
+      client.setTrace(await readTrace(files));
       const effect = files.length === 1 ? "in place of the latency" : "on top of the latency";
       show("playing", `Playing ${files.map((file) => file.name).join(" and ")}, ${effect}.`);
     } catch (error) {
-      show("failed", /** @type {Error} */ (error).message);
+      show("failed", `Not loaded: ${/** @type {Error} */ (error).message}`);
     }
   };
   show("idle", hint);
 }
 
-/** @param {File[]} files */
-function inTraceOrder(files) {
-  const [up, down] = [".up", ".down"].map((ending) => files.find((file) => file.name.endsWith(ending)));
-  if (files.some((file) => file.size > MAX_TRACE_MIB * 2 ** 20)) throw new Error(`A trace may have ${MAX_TRACE_MIB} MiB at most.`);
-  if (up && down && files.length === 2) return [up, down];
-  if (up || down || files.length !== 1) throw new Error("Choose one .csv, or an .up and its .down together.");
-  return files;
+/** Has the server read trace files, which keeps their readers out of the wasm. @param {File[]} files */
+async function readTrace(files) {
+  const body = new FormData();
+  for (const file of files) body.append(/\.(up|down)$/.exec(file.name)?.[1] ?? "csv", file);
+  const response = await fetch(`${api}/trace`, { method: "POST", body });
+  if (!response.ok) throw new Error(await response.text());
+  return response.arrayBuffer();
 }
