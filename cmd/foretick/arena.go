@@ -7,10 +7,11 @@ import (
 	"github.com/foretick/foretick"
 	"github.com/foretick/foretick/examples/arena"
 	"github.com/foretick/foretick/examples/arena/drill"
+	"github.com/foretick/foretick/examples/arena/web/site"
 	"github.com/foretick/foretick/lab"
 )
 
-var arenaExample = example{name: "arena", newRoom: arena.NewRoom, lab: arenaLab, bots: botsOf(arena.Game, arenaPilot)}
+var arenaExample = example{name: "arena", newRoom: arena.NewRoom, lab: arenaLab, bots: botsOf(arena.Game, arenaPilot), demo: site.Demo}
 
 func arenaPilot(seat int) lab.Pilot[arena.Input] { return arena.Autopilot(seat) }
 

@@ -71,9 +71,10 @@ type (
 		Target   foretick.ID // 0 for a miss
 		Head     bool
 		// Nearest is the player who was hit, or most nearly so. It stood as Seen in
-		// the step's picture, and as Live on the server, which alone fills that in.
+		// the step's picture. The server adds whether it was Alive by then, and its Live stance.
 		Nearest    foretick.ID
 		Seen, Live Stance
+		Alive      bool
 	}
 	// A Blast is a rocket going off. The server announces it to the others.
 	Blast struct {

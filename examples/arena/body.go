@@ -5,7 +5,8 @@ import "github.com/foretick/foretick/hit"
 // A player's hitboxes are a ball on a box.
 const (
 	HeadRadius                = 0.22
-	BodyDepth, BodyWidth      = 0.44, 0.72
+	BodyDepth                 = 0.44
+	BodyWidth                 = 0.72
 	standingEye, crouchingEye = 1.6, 0.95
 	bodyReach                 = 1.9 // from the feet to the furthest point of either
 )

@@ -140,7 +140,7 @@ func (r *room) safestSpawn(tick int64) (safest hit.Vec3) {
 
 func (r *room) judgeShot(cause foretick.Cause, shot *Shot) bool {
 	if live := foretick.Get[Player](r.srv, shot.Nearest); live != nil {
-		shot.Live = live.Stance()
+		shot.Live, shot.Alive = live.Stance(), true
 	}
 	tracer := Tracer{shot.From, shot.To, uint8(r.seatOf(cause.Peer))}
 	foretick.Announce(r.srv, tracer, func(p *foretick.Peer) bool { return p != cause.Peer })

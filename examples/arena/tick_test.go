@@ -14,7 +14,7 @@ import (
 
 // Run this for arm64 and wasm too. A change to the rules changes the digest.
 func TestEveryCPUPlaysTheSameGame(t *testing.T) {
-	const want = 0x7477dcb5f41bae2e
+	const want = 0xd3816435d90483f0
 	srv, digest, events := arena.Game.NewServer(), fnv.New64a(), map[string]int{}
 	arena.Courtyard.Host(srv, 0)
 	random := rand.New(rand.NewPCG(1, 1))
