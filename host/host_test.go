@@ -1,0 +1,96 @@
+package host_test
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/foretick/foretick"
+	"github.com/foretick/foretick/examples/squares"
+	"github.com/foretick/foretick/host"
+	"github.com/foretick/foretick/transport"
+	"github.com/foretick/foretick/transport/udp"
+	"go.uber.org/goleak"
+)
+
+func TestRunTellsEveryListenersPlayersAndLeavesNoGoroutine(t *testing.T) {
+	defer goleak.VerifyNone(t)
+	first, errFirst := udp.Listen("", udp.Config{})
+	second, errSecond := udp.Listen("", udp.Config{})
+	if err := errors.Join(errFirst, errSecond); err != nil {
+		t.Fatal(err)
+	}
+	ctx, stop := context.WithCancel(t.Context())
+	done, left := make(chan error, 1), 0
+	go func() {
+		done <- host.Run(ctx, func() *foretick.Server {
+			srv := squares.NewRoom()
+			srv.OnLeave(func(*foretick.Peer) { left++ })
+			return srv
+		}, first, second)
+	}()
+	var clients []*foretick.Client[squares.Input]
+	for _, l := range []*udp.Listener{first, second} {
+		conn, err := udp.Dial(ctx, l.Address())
+		if err != nil {
+			t.Fatal(err)
+		}
+		clients = append(clients, squares.Game.NewClient(conn))
+	}
+	playUntil(t, clients, (*foretick.Client[squares.Input]).Playing)
+	stop()
+	if err := <-done; err != nil || left != 2 {
+		t.Errorf("Run returned %v, and %d players left", err, left)
+	}
+	playUntil(t, clients, func(c *foretick.Client[squares.Input]) bool { return c.Err() != nil })
+	for _, c := range clients {
+		if closed, ok := errors.AsType[*transport.ClosedError](c.Err()); !ok || closed.Reason != host.StopReason {
+			t.Errorf("a client ended with %v", c.Err())
+		}
+	}
+}
+
+func playUntil(t *testing.T, clients []*foretick.Client[squares.Input], done func(*foretick.Client[squares.Input]) bool) {
+	t.Helper()
+	const frame = 10 * time.Millisecond
+	frames, deadline := time.Tick(frame), time.Now().Add(5*time.Second)
+	for _, c := range clients {
+		for ; !done(c); c.Frame(frame, squares.Input{}) {
+			if (<-frames).After(deadline) {
+				t.Fatalf("still waiting, with error %v", c.Err())
+			}
+		}
+	}
+}
+
+// An idleListener has no players, and fails to close.
+type idleListener struct{ polls, flushes int }
+
+var errStuck = errors.New("stuck")
+
+func (l *idleListener) Poll()                { l.polls++ }
+func (*idleListener) Accept() transport.Conn { return nil }
+func (l *idleListener) Flush()               { l.flushes++ }
+func (*idleListener) Close() error           { return errStuck }
+
+func TestRunKeepsTimeThroughAHitchAndReportsAFailedClose(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, stop := context.WithTimeout(t.Context(), 10*time.Second+time.Millisecond)
+		defer stop()
+		listener, ticks := new(idleListener), 0
+		err := host.Run(ctx, func() *foretick.Server {
+			srv := squares.NewRoom()
+			srv.OnTick(func(foretick.Tick) {
+				if ticks++; ticks == 30 {
+					time.Sleep(time.Second) // in virtual time
+				}
+			})
+			return srv
+		}, listener)
+		if !errors.Is(err, errStuck) || ticks != 300 || listener.polls != 271 || listener.flushes != 271 {
+			t.Errorf("Run returned %v after %d ticks, with %+v", err, ticks, listener)
+		}
+	})
+}
