@@ -69,7 +69,7 @@ func (f *forger) sendPacket(count int64) {
 	receipts.Write(&w)
 	w.Write(snapshot.Unknown, 8)
 	w.Write(0, 4) // nothing for the streams, and no audit
-	outbox.Write(&w, 8*transport.MaxPacket)
+	outbox.Write(&w, 8*transport.MaxPacket, f.setup.link.RTT)
 	f.sending = true
 	f.Link.Client().Send(w.AppendTo(nil))
 	f.sending = false

@@ -65,12 +65,18 @@ func TestForgedViewCannotReachBehindCover(t *testing.T) {
 func TestViewsPickedForEachShotKeepPaceWithTime(t *testing.T) {
 	// A cheat that has lately played dead is allowed older views, but no freer ones.
 	varyOver(t, []time.Duration{0, 400 * ms}, func(t *testing.T, s setup, playedDead time.Duration) {
-		s.link.RTT = 40 * ms
+		s.link.RTT, s.config.MaxRewind = 40*ms, second
 		r, random := settled(t, s), rand.New(rand.NewPCG(s.seed, 0))
 		r.runner(0)
-		r.cut(network.Down, playedDead)
+		r.cutDownlink(playedDead)
 		r.Run(2 * second)
-		r.fireEvery(100*ms, func() { r.claim(r.Now() - time.Duration(random.Int64N(int64(400*ms)))) })
+		picked := r.Client.Shown()
+		r.fireEvery(100*ms, func() {
+			if random.IntN(5) == 0 {
+				picked = r.Now() - time.Duration(random.Int64N(int64(400*ms)))
+			}
+		})
+		r.eachFrame(func() { r.claim(picked) })
 		r.Run(5 * second)
 		r.AfterFrame, r.in.Fire = nil, false
 		r.Run(second)
@@ -131,7 +137,7 @@ func TestWithheldAcknowledgementsBuyNoMoreThanTheRewindLimit(t *testing.T) {
 		r := settled(t, s)
 		r.runner(0)
 		r.Run(second)
-		r.cut(network.Down, 3*second)
+		r.cutDownlink(3 * second)
 		newest := r.Now()
 		r.fireEvery(100*ms, func() {
 			if age != 0 {

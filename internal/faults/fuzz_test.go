@@ -3,7 +3,7 @@ package faults
 import (
 	"encoding/binary"
 	"math"
-	"runtime"
+	"runtime/metrics"
 	"testing"
 	"time"
 
@@ -53,12 +53,13 @@ func probe(p *predictedSampler, in input, s *foretick.Step) {
 	foretick.Find[predictedSampler](s, s.Entity())
 }
 
+var busyGame = newGame(usual().config, foretick.Predicted(probe), foretick.Replicated[sampler](), foretick.Singleton[score]())
+
 // busyRig returns a room in which everything that the wire can carry happens.
 func busyRig(t testing.TB) *rig {
 	s := usual()
 	s.link.RTT = 20 * ms
-	s.kinds = []foretick.Kind{foretick.Predicted(probe), foretick.Replicated[sampler](), foretick.Singleton[score]()}
-	r := newRig(t, s)
+	r := rigOf(t, busyGame, s)
 	r.runner(0)
 	r.Server.SetInterest(foretick.Interest{Radius: 40, Hysteresis: 4})
 	r.Server.OnJoin(func(p *foretick.Peer) {
@@ -111,6 +112,12 @@ func record(f *testing.F, d network.Direction, from, length time.Duration) (scri
 	return script
 }
 
+func allocated() uint64 {
+	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
+
 // fuzz plays a script in place of all that goes one way from a given time on. The
 // room must allocate no more than the limit meanwhile, and stay finite.
 func fuzz(f *testing.F, d network.Direction, from time.Duration, limit uint64) {
@@ -125,8 +132,7 @@ func fuzz(f *testing.F, d network.Direction, from time.Duration, limit uint64) {
 		if d == network.Down {
 			sender, interval = r.Link.Server(), 3*tickTime
 		}
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
+		before := allocated()
 		for i := 0; i < 40 && len(script) > 2; i++ {
 			size := min(int(binary.LittleEndian.Uint16(script))%(transport.MaxPacket+1), len(script)-2)
 			r.Run(interval)
@@ -135,8 +141,8 @@ func fuzz(f *testing.F, d network.Direction, from time.Duration, limit uint64) {
 			playing, script = false, script[2+size:]
 		}
 		r.Run(200 * ms)
-		if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > limit {
-			t.Errorf("allocated %d bytes", after.TotalAlloc-before.TotalAlloc)
+		if used := allocated() - before; used > limit {
+			t.Errorf("allocated %d bytes", used)
 		}
 		for _, a := range foretick.All[avatar](r.Server) {
 			if !near(a.X, 0, speed*float32(r.Now().Seconds())) || !near(a.Facing, 0, math.MaxFloat32) {

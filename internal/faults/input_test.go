@@ -63,7 +63,7 @@ func TestStalledUplinkStopsThePlayerAndRepeatsNothing(t *testing.T) {
 		r.in = input{Move: 1, Jump: true}
 		r.Run(200 * ms)
 		normal, began := lead, r.Now()
-		r.stall(network.Up, stall)
+		r.stallUplink(stall)
 		// What was already on its way runs; after that the avatar gets no further.
 		r.Run(normal + tickTime)
 		stopped := r.live().X

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/foretick/foretick"
-	"github.com/foretick/foretick/lab/network"
 )
 
 func TestWirePrecisionCausesNoCorrection(t *testing.T) {
@@ -88,7 +87,7 @@ func TestRefusedRocketIsWithdrawnOnceAndItsTwinFliesOn(t *testing.T) {
 		})
 		var last map[foretick.ID]rocket
 		appeared, withdrawn, correctedInFlight := 0, 0, false
-		r.Client.OnCorrection(func(c foretick.Correction) {
+		r.Client.OnCorrection(func(foretick.Correction) {
 			correctedInFlight = correctedInFlight || len(seen[rocket](r.Client)) == 2
 		})
 		r.eachFrame(func() {
@@ -129,7 +128,7 @@ func TestRespawnIsOneSnapWithNoEasingLeft(t *testing.T) {
 			}
 			r.Server.Teleport(id)
 			if how == "teleport, snapshot lost" {
-				r.cut(network.Down, ms)
+				r.cutDownlink(ms)
 			}
 		})
 		var last avatar
@@ -177,7 +176,7 @@ func TestOutageLongerThanTheInputHistoryReplaysNothingStale(t *testing.T) {
 				r.eachFrame(func() { r.in.Aim[0]++ })
 				r.Run(second)
 				r.shove(r.Now() + outage)
-				r.cut(network.Down, outage)
+				r.cutDownlink(outage)
 				r.Run(outage + second)
 				r.wantSync()
 			})

@@ -65,7 +65,11 @@ func TestEveryAcceptedStateIsTheServers(t *testing.T) {
 			}
 		})
 		r.Run(time.Duration(ticks[1])*tickTime + 500*ms)
-		if drawn, _ := foretick.Find[prop](r.Client, last); drawn != truth[ticks[1]][last] || accepted < 1000 {
+		picture := foretick.Picture(r.Client)
+		if ticks[1] < ticks[0]+5*tickRate {
+			picture = r.Client.Raw() // while the budget is short, entities are drawn further back
+		}
+		if drawn, _ := foretick.Find[prop](picture, last); drawn != truth[ticks[1]][last] || accepted < 1000 {
 			t.Errorf("after %d states the last place is %+v, want %+v", accepted, drawn, truth[ticks[1]][last])
 		}
 		if r.Run(2 * second); !maps.Equal(seen[prop](r.Client), truth[ticks[1]]) {

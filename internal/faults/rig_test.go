@@ -98,8 +98,9 @@ type ruledShot struct {
 	shot
 }
 
-func newRig(t testing.TB, s setup) *rig {
-	game := newGame(s.config, s.kinds...)
+func newRig(t testing.TB, s setup) *rig { return rigOf(t, newGame(s.config, s.kinds...), s) }
+
+func rigOf(t testing.TB, game *foretick.Game[input], s setup) *rig {
 	r := &rig{setup: s, player: &player{t: t}}
 	r.Lab = lab.New(game, func() *foretick.Server {
 		srv := game.NewServer()
@@ -240,16 +241,16 @@ func (r *rig) wantSync() {
 	}
 }
 
-// cut loses all that goes one way for a while.
-func (r *rig) cut(d network.Direction, length time.Duration) {
+// cutDownlink loses all that the server sends for a while.
+func (r *rig) cutDownlink(length time.Duration) {
 	end := r.Now() + length
-	r.Link.SetRule(d, lose(func([]byte) bool { return r.Now() < end }))
+	r.Link.SetRule(network.Down, lose(func([]byte) bool { return r.Now() < end }))
 }
 
-// stall holds all that goes one way for a while, then delivers it at once.
-func (r *rig) stall(d network.Direction, length time.Duration) {
+// stallUplink holds all that the client sends for a while, then delivers it at once.
+func (r *rig) stallUplink(length time.Duration) {
 	end := r.Now() + length
-	r.Link.SetRule(d, func([]byte) (int, time.Duration) { return 1, end - r.Now() })
+	r.Link.SetRule(network.Up, func([]byte) (int, time.Duration) { return 1, end - r.Now() })
 }
 
 func lose(lost func(packet []byte) bool) network.Rule {
