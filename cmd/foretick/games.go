@@ -28,7 +28,7 @@ type (
 	botsFunc = func(ctx context.Context, dial dialFunc, players int, duration time.Duration) ([]lab.Report, error)
 )
 
-var examples = []example{squaresExample, arenaExample}
+var examples = []example{squaresExample, arenaExample, pitchExample, swarmExample}
 
 func gameNames() string {
 	var names []string

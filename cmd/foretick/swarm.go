@@ -1,0 +1,27 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/foretick/foretick"
+	"github.com/foretick/foretick/examples/swarm"
+	"github.com/foretick/foretick/examples/swarm/web/site"
+	"github.com/foretick/foretick/lab"
+)
+
+var swarmExample = example{name: "swarm", newRoom: swarm.NewRoom, lab: swarmLab, bots: botsOf(swarm.Game, swarmPilot), demo: site.Demo}
+
+func swarmPilot(seat int) lab.Pilot[swarm.Input] { return swarm.Autopilot(seat) }
+
+func swarmLab(cmd *labCommand) (fmt.Stringer, error) {
+	return runLab(cmd, labGame[swarm.Input]{
+		game: swarm.Game, newRoom: swarm.NewRoom, pilot: swarmPilot,
+		columns: []string{"self_x", "self_y", "mass"}, drawn: swarmDrawn,
+	})
+}
+
+func swarmDrawn(c *foretick.Client[swarm.Input], cells []string) {
+	if self, ok := swarm.Self(c); ok {
+		cells[0], cells[1], cells[2] = decimal(self.X), decimal(self.Y), decimal(self.Mass)
+	}
+}
