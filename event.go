@@ -12,7 +12,8 @@ import (
 
 // Emit emits an event from a step. The player's client fires it at once as
 // [Foreseen], and never again in a replay. The server passes it to its [Judge],
-// and the client then fires it once more, as [Confirmed] or [Cancelled].
+// and the client then fires it once more, as [Confirmed] or [Cancelled]. An event of
+// a shared step is confirmed only to clients that know all of that step's entities.
 func Emit[T any](s *Step, event T) {
 	owner := s.running()
 	kind := owner.Scene.Game.KindFor(reflect.TypeFor[T](), schema.Event)
@@ -22,7 +23,7 @@ func Emit[T any](s *Step, event T) {
 // A Cause is the step that emitted an event, as the server ran it.
 type Cause struct {
 	Peer    *Peer // nil for a shared step
-	Entity  ID
+	Entity  ID    // 0 for a group's step
 	Step    int64
 	Shown   time.Duration // the time on the server's clock at which the step saw others
 	Age     time.Duration // how far that was rewound

@@ -21,8 +21,8 @@ type Config struct {
 	// SnapshotRate is the snapshots a second, at least 5. It must divide
 	// TickRate, which is the default.
 	SnapshotRate int
-	// Delay fixes how long a snapshot waits on a client before it is drawn, up
-	// to 1 s. By default each client waits as little as its connection allows.
+	// Delay fixes how long a snapshot waits on a client before it is drawn: up
+	// to 1 s, and under MaxRewind. By default each client waits as little as its connection allows.
 	Delay time.Duration
 	// MaxRewind is the oldest picture that the server rebuilds for a step, up to
 	// 2 s. The default is 1 s.
@@ -45,6 +45,8 @@ func (c Config) settings() (s rules.Settings, err error) {
 		return s, fmt.Errorf("Config.SnapshotRate is %d; it must be at least 5, and divide the TickRate of %d", snapshots, ticks)
 	case c.Delay < 0 || c.Delay > time.Second:
 		return s, fmt.Errorf("Config.Delay is %v; it must be from 0 to 1s", c.Delay)
+	case c.MaxRewind >= 0 && c.Delay >= cmp.Or(c.MaxRewind, time.Second):
+		return s, fmt.Errorf("Config.Delay is %v; it must be under MaxRewind, or no picture could be rebuilt", c.Delay)
 	case c.MaxRewind < 0 || c.MaxRewind > 2*time.Second:
 		return s, fmt.Errorf("Config.MaxRewind is %v; it must be from 0 to 2s", c.MaxRewind)
 	}

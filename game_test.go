@@ -18,7 +18,7 @@ func TestNewGameRefusesABadConfig(t *testing.T) {
 		"Config.TickRate":     {{TickRate: 9}, {TickRate: 129}, {TickRate: -1}},
 		"Config.StepsPerTick": {{StepsPerTick: 34}, {StepsPerTick: -1}},
 		"Config.SnapshotRate": {{SnapshotRate: 20}, {SnapshotRate: 3}, {SnapshotRate: 60}},
-		"Config.Delay":        {{Delay: -1}, {Delay: time.Second + 1}},
+		"Config.Delay":        {{Delay: -1}, {Delay: time.Second + 1}, {Delay: time.Second}},
 		"Config.MaxRewind":    {{MaxRewind: -1}, {MaxRewind: 2*time.Second + 1}},
 	} {
 		for _, config := range configs {
@@ -35,7 +35,7 @@ func TestConfigsAtTheLimitsPlayWithNoCorrection(t *testing.T) {
 		{foretick.Config{}, 120, 30},
 		{foretick.Config{TickRate: 10, StepsPerTick: 1, SnapshotRate: 5}, 10, 5},
 		{foretick.Config{TickRate: 10, StepsPerTick: 100, MaxRewind: 2 * time.Second}, 1000, 10},
-		{foretick.Config{TickRate: 128, Delay: time.Second}, 128, 128},
+		{foretick.Config{TickRate: 128, Delay: time.Second, MaxRewind: 2 * time.Second}, 128, 128},
 		{foretick.Config{TickRate: 125, StepsPerTick: 8, SnapshotRate: 5, MaxRewind: 1}, 1000, 5},
 	} {
 		t.Run(fmt.Sprint(tc.config), func(t *testing.T) {

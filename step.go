@@ -34,9 +34,9 @@ func (s *Step) running() *predict.Owner {
 }
 
 // ofPlayer returns the owner of a step that belongs to one player.
-func (s *Step) ofPlayer(what string) *predict.Owner {
+func (s *Step) ofPlayer(what, instead string) *predict.Owner {
 	if s.running().IsShared() {
-		panic("foretick: " + what + " needs a player's step, but was called from an ownerless kind's or a group's, which runs for all players; use Present or Members there")
+		panic("foretick: " + what + " needs a player's step, but was called from an ownerless kind's or a group's, which runs for all players; " + instead)
 	}
 	return s.owner
 }
@@ -52,7 +52,12 @@ func (s *Step) Number() int64 { return s.running().Next }
 func (s *Step) Rand() *rand.Rand { return s.running().Rand() }
 
 // Teleport says that this step has put the entity somewhere, not moved it there.
-func (s *Step) Teleport() { s.TeleportEntity(s.Entity()) }
+func (s *Step) Teleport() {
+	if s.Entity() == 0 {
+		panic("foretick: a group's step has no entity of its own; name the member with TeleportEntity")
+	}
+	s.TeleportEntity(s.Entity())
+}
 
 // TeleportEntity is Teleport for any entity that this step may change.
 func (s *Step) TeleportEntity(id ID) { s.running().Teleport(uint64(id)) }
@@ -68,7 +73,7 @@ func (s *Step) Despawn() {
 // Claim takes an entity, such as a pickup, and reports whether the player gets
 // it. The client assumes so, and stops seeing it until the server has ruled. The
 // server despawns it, unless another player was first or [Server.OnClaim] refuses.
-func (s *Step) Claim(id ID) bool { return s.ofPlayer("Claim").Claim(uint64(id)) }
+func (s *Step) Claim(id ID) bool { return s.ofPlayer("Claim", "emit an event, and despawn it in its Judge").Claim(uint64(id)) }
 
 // OnClaim sets the callback that may refuse a [Step.Claim].
 func (srv *Server) OnClaim(allow func(p *Peer, id ID) bool) {
@@ -79,7 +84,7 @@ func (srv *Server) OnClaim(allow func(p *Peer, id ID) bool) {
 // has the same id on the server, and is stepped from the next step on. Launch
 // returns 0 past 16 in one step, or if the player has 1,024 predicted entities.
 func Launch[T any](s *Step, state T) ID {
-	owner := s.ofPlayer("Launch")
+	owner := s.ofPlayer("Launch", "emit an event, and spawn it in its Judge")
 	kind := owner.Scene.Game.KindFor(reflect.TypeFor[T](), schema.Predicted)
 	if kind.Shared {
 		panic("foretick: " + kind.Name + " is shared between players, so only the server can spawn one")
@@ -87,7 +92,7 @@ func Launch[T any](s *Step, state T) ID {
 	return ID(owner.Launch(kind, stage(owner.Scene.Scratch, kind, state)))
 }
 
-func (s *Step) scene() *view.Scene { return &s.ofPlayer("a picture").Scene }
+func (s *Step) scene() *view.Scene { return &s.ofPlayer("a picture", "use Present or Members there").Scene }
 
 func (s *Step) game() *rules.Game { return s.running().Scene.Game }
 

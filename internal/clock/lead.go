@@ -89,3 +89,11 @@ func (l *Lead) Report(now time.Duration, mark float64, margin time.Duration) {
 func slew(wrong, frame, ease, most float64) float64 {
 	return min(max(wrong*min(1, frame/ease), -most*frame), most*frame)
 }
+
+// Early returns about the most by which a packet that leaves now beats its tick.
+func (l *Lead) Early() time.Duration {
+	if l.needs.empty() {
+		return Seconds(leadHalve)
+	}
+	return Seconds(min(max(l.offset-l.needs.sorted[0], 0), leadHalve))
+}

@@ -10,21 +10,19 @@ import (
 	"github.com/foretick/foretick/internal/view"
 )
 
-// usable is how long a command is repeated: the server's wait, and more than
-// the margin by which a packet is meant to be early.
-const usable = MaxWait + 500*time.Millisecond
-
 // An Outbox makes a client's commands, and keeps them until they are confirmed.
 type Outbox struct {
-	format  *Format
-	waiting queue
-	last    Command // the newest that has left waiting
-	presses queue   // from frames that started no step
-	frame   Command
-	made    int64 // the newest Seq
-	sent    int64
-	held    int64 // the newest Seq that the server has
-	end     int64 // the step after the newest command
+	format   *Format
+	waiting  queue
+	last     Command // the newest that has left waiting
+	presses  queue   // from frames that started no step
+	frame    Command
+	previous []int64 // the input of the frame before
+	current  []int64
+	made     int64 // the newest Seq
+	sent     int64
+	held     int64 // the newest Seq that the server has
+	end      int64 // the step after the newest command
 }
 
 // NewOutbox returns an empty outbox.
@@ -56,6 +54,7 @@ func (o *Outbox) OldestView(now int64) int64 {
 // gave it to. The frame has started the steps from start up to end.
 func (o *Outbox) Frame(input unsafe.Pointer, seen view.View, start, end int64, dt time.Duration) {
 	o.format.Layout.Pack(input, o.frame.Input)
+	o.previous, o.current = o.current, append(o.previous[:0], o.frame.Input...)
 	o.frame.View = seen
 	start = max(start, o.end, end-o.format.maxSteps)
 	if dt > MaxFrame {
@@ -74,7 +73,8 @@ func (o *Outbox) Frame(input unsafe.Pointer, seen view.View, start, end int64, d
 }
 
 // keepPresses moves the frame's presses to the queue. A press that already waits
-// there is the same one, held down, unless this frame starts a step of its own.
+// there, and was in the frame before, is the same one held down, unless this frame
+// starts a step of its own.
 func (o *Outbox) keepPresses(startsStep bool) {
 	fresh := false
 	for _, word := range o.format.press {
@@ -97,7 +97,7 @@ func (o *Outbox) keepPresses(startsStep bool) {
 }
 
 func (o *Outbox) waitsWith(word int, pressed int64) bool {
-	return o.presses.len > 0 && o.presses.at(o.presses.len - 1).Input[word] == pressed
+	return o.presses.len > 0 && o.previous[word] == pressed && o.presses.at(o.presses.len - 1).Input[word] == pressed
 }
 
 func (o *Outbox) add(c *Command, start, end int64) {
@@ -132,11 +132,11 @@ func (o *Outbox) search(reached func(*Command) bool) int {
 }
 
 // Write writes the commands that the server lacks and can still use, within the
-// given total of bits. It returns the first step that was never sent before.
-func (o *Outbox) Write(w *bits.Writer, limit int) (firstNew int64, hasNew bool) {
-	oldest := o.end - o.format.rates.Steps(usable)
-	first := o.search(func(c *Command) bool { return c.Seq > o.held && c.Start >= oldest })
-	unsent := max(first, o.search(func(c *Command) bool { return c.Seq > o.sent }))
+// given total of bits. early is the most by which packets beat their tick. It returns the first step that was never sent before.
+func (o *Outbox) Write(w *bits.Writer, limit int, early time.Duration) (firstNew int64, hasNew bool) {
+	oldest := o.end - o.format.rates.Steps(MaxWait+early) - 2*o.format.rates.StepsPerTick
+	unsent := o.search(func(c *Command) bool { return c.Seq > o.sent })
+	first := min(unsent, o.search(func(c *Command) bool { return c.Seq > o.held && c.End > oldest }))
 	mark := w.Len()
 	end := o.writeFrom(w, first, limit)
 	// Where not all fit, the new commands matter more than the repeats.

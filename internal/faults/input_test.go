@@ -111,3 +111,19 @@ func TestWildInputsAreTamed(t *testing.T) {
 		}
 	})
 }
+
+func TestTwoTapsWithinOneStepAreTwoPresses(t *testing.T) {
+	atRates(t, []float64{144}, func(t *testing.T, s setup) {
+		s.config = foretick.Config{TickRate: 10, StepsPerTick: 1}
+		r := settled(t, s)
+		for range 20 {
+			for _, wait := range []time.Duration{50 * ms, 360 * ms} {
+				r.in.Jump = true
+				r.Run(wait)
+			}
+		}
+		if r.Run(second); r.live().Jumps != 40 {
+			t.Errorf("%d presses of 40", r.live().Jumps)
+		}
+	})
+}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/foretick/foretick/internal/link"
+	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/snapshot"
 )
 
@@ -22,6 +24,7 @@ const (
 
 // A pacer holds how far a client's budget falls short.
 type pacer struct {
+	reserve    int     // bits
 	cutoff     float64 // the score that news needs to be sent, smoothed; 0 while all fits
 	doubtUntil int64   // see Viewer.Believable
 	pacedUntil int64   // some entity may be drawn with an extra delay until this snapshot
@@ -36,7 +39,11 @@ type choice struct {
 // leaves any news out. A ghost's score grows for as long as it waits.
 func (w *writer) choose(room int) (chosen bitset, limited bool) {
 	t := &w.others
-	if pending := t.pending(); pending == 0 || pending <= room {
+	// What must be sent may take all the allowance, and others still get a little.
+	floor := int(8 * link.Floor(w.Budget) * w.hub.game.SnapshotTime(1).Seconds())
+	w.reserve = min(w.reserve+floor, 2*floor)
+	if room = max(room, w.reserve); w.otherBits == 0 || w.otherBits <= room {
+		w.reserve = max(0, w.reserve-w.otherBits)
 		w.cutoff /= 2
 		return t.active, false
 	}
@@ -61,7 +68,7 @@ func (w *writer) choose(room int) (chosen bitset, limited bool) {
 			return w.chosen, true
 		}
 		// The last may overdraw the budget, or a large entity would never go.
-		room -= int(g.bits)
+		room, w.reserve = room-int(g.bits), max(w.reserve-int(g.bits), -8*rules.MaxEntity)
 		w.chosen.add(c.index)
 	}
 	return w.chosen, false

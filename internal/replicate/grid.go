@@ -64,6 +64,9 @@ func (h *Hub) SetInterest(rule Interest) {
 	h.interest.rebuild(16, h.now)
 }
 
+// Hides reports whether some client may not know some entity.
+func (h *Hub) Hides() bool { return h.interest.Radius > 0 || h.interest.Filter != nil }
+
 func (g *interest) rebuild(side, now int64) {
 	g.side, g.cells, g.everywhere, g.placed = side, make([]cell, side*side), nil, 0
 	for _, r := range *g.records {

@@ -182,7 +182,7 @@ func (h *Hub) source(r *record, level schema.Level) *source {
 		return &r.public
 	}
 	if r.private[level] == nil {
-		r.private[level] = new(source)
+		r.private[level] = &source{teleport: r.public.teleport}
 		h.start(r.private[level], r, level)
 	}
 	return r.private[level]

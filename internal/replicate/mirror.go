@@ -45,7 +45,7 @@ func (m *Mirror) Read(r *bits.Reader, stamp snapshot.Stamp, settledAge uint8) (o
 	}
 	hasPreamble := r.Left() > 0 && r.Bool()
 	if hasPreamble && r.Bool() {
-		m.forget = stamp.Snapshot() - int64(r.Uint(4)%(1<<62))
+		m.forget = stamp.Snapshot() - int64(min(r.Uint(4), uint64(stamp.Snapshot())))
 	}
 	if m.floor = m.forget; settledAge == snapshot.Unknown {
 		m.floor = stamp.Snapshot()

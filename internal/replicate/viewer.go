@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/foretick/foretick/internal/command"
 	"github.com/foretick/foretick/internal/link"
 	"github.com/foretick/foretick/internal/snapshot"
 )
@@ -51,6 +52,7 @@ type Viewer struct {
 	codeSent int64        // the last snapshot that carried one
 	receipts []receipt    // a ring, by snapshot
 	streak   link.Streak
+	held     time.Duration // about the longest that the client sits on a receipt
 	leanFrom int64
 	total    int64
 	acked    int64 // the newest snapshot that the client has any of
@@ -114,6 +116,7 @@ func (v *Viewer) ackedParts(n int64) uint32 {
 // after the newest of those snapshots came.
 func (v *Viewer) Acknowledge(ack *link.Ack, arrived, held time.Duration) {
 	if r := v.receipt(ack.Newest); r != nil && ack.Newest > v.acked && held >= 0 {
+		v.held = max(v.held-v.held/32, min(held, command.MaxFrame))
 		v.Flow.Acked(arrived, max(0, arrived-held-r.sentAt), r.total)
 	}
 	v.acked = max(v.acked, ack.Newest)

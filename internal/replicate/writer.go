@@ -12,8 +12,12 @@ import (
 // maxBodyBits is the room in a datagram after its header.
 const maxBodyBits = 8 * (transport.MaxPacket - snapshot.HeaderSize)
 
-// shortRest is in snapshots.
-const shortRest = 8
+const (
+	// shortRest is in snapshots.
+	shortRest = 8
+	// minMessageRoom is the bytes that messages get however little is allowed.
+	minMessageRoom = 32
+)
 
 // An Emitter sends the body of one datagram.
 type Emitter interface {
@@ -26,22 +30,34 @@ type Emitter interface {
 // entities, and whether that list is complete. Then comes the list of the others.
 type writer struct {
 	*Viewer
-	out     Emitter
-	body    *bits.Writer
-	list    snapshot.ListWriter
-	part    int
-	bytes   int
-	now     int64
-	floor   int64 // baselines and codes must be newer than this
-	paced   bool
-	lean    bool
-	inOwn   bool // the open list is that of own entities
-	entries *[]entry
-	choices []choice
-	chosen  bitset
+	out                Emitter
+	body               *bits.Writer
+	list               snapshot.ListWriter
+	part               int
+	bytes              int
+	now                int64
+	floor              int64 // baselines and codes must be newer than this
+	paced              bool
+	lean               bool
+	inOwn              bool // the open list is that of own entities
+	entries            *[]entry
+	allowed            int // bits
+	ownBits, otherBits int // a guess at all the news
+	messageRoom        int // bytes
+	choices            []choice
+	chosen             bitset
 }
 
-// Write sends the newest snapshot. body holds what goes before its first part.
+// Begin starts the newest snapshot, and returns the bytes of it that messages may
+// take: half of the allowance, and any more that the entities do not need.
+func (v *Viewer) Begin(now time.Duration) (messageRoom int) {
+	w := &v.hub.writer
+	w.allowed, w.ownBits, w.otherBits = v.allowance(now), v.own.pending(), v.others.pending()
+	w.messageRoom = max(minMessageRoom, w.allowed/16, (w.allowed-w.ownBits-w.otherBits)/8)
+	return w.messageRoom
+}
+
+// Write sends the snapshot that was begun. body holds what goes before its first part.
 func (v *Viewer) Write(body *bits.Writer, out Emitter, now time.Duration) {
 	w := &v.hub.writer
 	w.Viewer, w.out, w.body, w.part, w.bytes, w.now = v, out, body, 0, 0, v.hub.now
@@ -53,10 +69,10 @@ func (v *Viewer) Write(body *bits.Writer, out Emitter, now time.Duration) {
 		m := t.manifest(w.now)
 		m.entries, m.ends = m.entries[:0], m.ends[:0]
 	}
-	own := v.own.pending()
-	others, limited := w.choose(v.allowance(now) - own - body.Len())
+	squeezed := body.Len() >= 8*w.messageRoom
+	others, limited := w.choose(w.allowed - w.ownBits - body.Len())
 	w.paced, w.lean = v.paces(limited), v.Lean()
-	w.begin(own > 0)
+	w.begin(w.ownBits > 0)
 	complete := w.writeTable(&v.own, v.own.active)
 	if complete {
 		w.endOwn(true)
@@ -64,7 +80,7 @@ func (v *Viewer) Write(body *bits.Writer, out Emitter, now time.Duration) {
 	}
 	w.end(true)
 	v.total += int64(w.bytes)
-	v.Flow.Sent(w.bytes, limited)
+	v.Flow.Sent(w.bytes, limited || squeezed)
 	v.receipts[w.now%v.hub.game.History] = receipt{
 		number: w.now, sentAt: now, total: v.total, lean: w.lean, paced: w.paced, limited: limited || !complete,
 	}
@@ -80,8 +96,10 @@ func (v *Viewer) allowance(now time.Duration) int {
 	if v.acked+1 < v.hub.now {
 		waited = now - v.hub.game.SnapshotTime(v.acked+1)
 	}
-	bytes := v.Flow.Allowance(v.Budget, v.hub.game.SnapshotTime(1), waited)
-	return min(most, 8*(bytes-(1+bytes/transport.MaxPacket)*(link.PacketOverhead+snapshot.HeaderSize)))
+	const headers = link.PacketOverhead + snapshot.HeaderSize
+	// A client acknowledges once a tick, or once a frame if those are longer.
+	bytes := v.Flow.Allowance(v.Budget, v.hub.game.SnapshotTime(1), headers, waited-v.held)
+	return min(most, 8*(bytes-(1+bytes/transport.MaxPacket)*headers))
 }
 
 func (w *writer) begin(hasOwn bool) {
@@ -218,7 +236,8 @@ func (w *writer) addWithNews(t *table, index int32, full bool) (flags entry) {
 	if woke := t.paces[index].woke; w.mayTellRest(g) && woke > g.heard && woke == g.source.still+1 {
 		note.Still, flags = w.now-g.source.still, toldStill
 	}
-	if g.source.teleport > g.heard {
+	// A client that starts to predict an entity may still be drawing it from before a teleport.
+	if g.source.teleport > g.heard || g.source.teleport > 0 && note.Enters && t == &w.own {
 		note.Teleport = w.now - g.source.teleport + 1
 	}
 	if note == (snapshot.Note{}) {

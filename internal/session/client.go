@@ -70,6 +70,9 @@ type Client struct {
 	newest       arrival
 	truths       []predict.Truth
 	lastHeard    time.Duration
+	echo         uint16 // the last packet that the server has spoken of
+	heldBack     bool   // the next packet is late by choice, so its margin means nothing
+	lastEcho     time.Duration
 	lastSent     time.Duration
 	sentTick     int64 // the last tick whose steps have all been sent
 	seq          int64

@@ -150,6 +150,9 @@ func (c *Client) arrive(h *snapshot.Header, n int64, arrived time.Duration) {
 }
 
 func (c *Client) readReport(h *snapshot.Header, arrived time.Duration) {
+	if h.Echo != c.echo {
+		c.echo, c.lastEcho = h.Echo, arrived
+	}
 	seq := c.seq - int64(uint16(c.seq)-h.Echo)
 	if seq <= 0 {
 		return
@@ -175,7 +178,8 @@ func (c *Client) readReport(h *snapshot.Header, arrived time.Duration) {
 // send sends a packet if the last step of a tick has been made since the last.
 func (c *Client) send(dt time.Duration) {
 	tick := c.Predictor.Next / c.Game.StepsPerTick
-	if c.Err != nil || tick == c.sentTick && c.now-c.lastSent < keepAlive {
+	c.heldBack = c.heldBack || tick != c.sentTick && c.unheard()
+	if c.Err != nil || (tick == c.sentTick || c.unheard()) && c.now-c.lastSent < keepAlive {
 		return
 	}
 	c.sentTick, c.lastSent = tick, c.now
@@ -184,6 +188,13 @@ func (c *Client) send(dt time.Duration) {
 	for i := 1; i < maxPacketsPerTick && c.Predictor.Outbox.Unsent(); i++ {
 		c.sendOne(dt)
 	}
+	c.heldBack = false
+}
+
+// unheard reports whether snapshots show that packets have long stopped reaching
+// the server. More of them would only lengthen the queue that they may be in.
+func (c *Client) unheard() bool {
+	return c.lead.Started() && c.newest.at-c.lastEcho > command.MaxWait+keepAlive && c.now-c.newest.at < command.MaxWait+keepAlive
 }
 
 func (c *Client) sendOne(dt time.Duration) {
@@ -191,7 +202,7 @@ func (c *Client) sendOne(dt time.Duration) {
 	packet := sentPacket{seq: c.seq, at: c.now}
 	if !c.lead.Started() {
 		c.writeHello()
-	} else if step, hasNew := c.writeInput(); hasNew {
+	} else if step, hasNew := c.writeInput(); hasNew && !c.heldBack {
 		packet.mark, packet.hasNew = c.lead.Mark(c.now, min(dt, command.MaxFrame), step), true
 	}
 	c.sent[c.seq%int64(len(c.sent))] = packet
@@ -216,5 +227,5 @@ func (c *Client) writeInput() (firstNew int64, hasNew bool) {
 	c.incoming.WriteAck(w)
 	c.messages.Write(w, transport.MaxPacket-commandRoom-w.Len()/8-link.SegmentOverhead, c.now, c.patience(c.RoundTrip))
 	w.Bool(c.Audit != nil)
-	return c.Predictor.Outbox.Write(w, 8*transport.MaxPacket)
+	return c.Predictor.Outbox.Write(w, 8*transport.MaxPacket, c.lead.Early())
 }

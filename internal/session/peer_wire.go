@@ -194,11 +194,12 @@ func (p *Peer) sendSnapshot() {
 	}
 	p.report.fresh = false
 	s.out.Reset()
+	messageRoom := p.Viewer.Begin(s.now)
 	if s.header.Streams {
 		patience := s.patience(p.Viewer.Flow.RoundTrip)
 		p.incoming.WriteAck(&s.out)
 		p.events.Write(&s.out, eventRoom, s.now, patience)
-		p.messages.Write(&s.out, streamRoom-s.out.Len()/8-link.SegmentOverhead, s.now, patience)
+		p.messages.Write(&s.out, min(messageRoom, streamRoom-s.out.Len()/8-link.SegmentOverhead), s.now, patience)
 	}
 	if s.Shared != nil {
 		s.out.Uint(uint64(s.step-s.Shared.Next), 0)

@@ -14,7 +14,7 @@ const (
 	// guardSlack is allowed on top of all that is measured.
 	guardSlack = 30 * time.Millisecond
 	// startingTrouble is assumed of a link until it has been measured.
-	startingTrouble = 50 * time.Millisecond
+	startingTrouble = 100 * time.Millisecond
 	// An honest view falls behind its client's steps by at most 1/maxDrift of
 	// the time that passes: both of its clocks slew.
 	maxDrift = 4
