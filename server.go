@@ -50,6 +50,10 @@ func (srv *Server) UntilTick() time.Duration { return srv.core.UntilTick() }
 // SetTimeout replaces [Config.Timeout]. With 0, no connection times out.
 func (srv *Server) SetTimeout(timeout time.Duration) { srv.core.Timeout = timeout }
 
+// SetMaxPlayers sets how many players the room takes, bots included, before it
+// refuses clients as full. The default is 10,000.
+func (srv *Server) SetMaxPlayers(n int) { srv.core.MaxPeers = n }
+
 // Close ends every connection with a reason, and refuses new ones. The players
 // leave in the next Advance.
 func (srv *Server) Close(reason string) { srv.core.Close(reason) }

@@ -3,26 +3,45 @@ package host
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
 	"time"
 
 	"github.com/foretick/foretick"
 	"github.com/foretick/foretick/transport"
 )
 
-// StopReason is what players are told when Run ends.
-const StopReason = "the server stopped"
+// What players are told when Run ends.
+const (
+	StopReason  = "the server stopped"
+	CrashReason = "the room crashed"
+)
 
 // Run runs the room that newRoom makes, for the players of all the listeners,
 // until ctx ends. Then it tells the players, has them leave, and closes the
-// listeners. All of the game's code runs on the calling goroutine.
+// listeners. All of the game's code runs on the calling goroutine. If it panics,
+// Run logs the stack, stops in the same way and returns an error, so that other
+// rooms in the process play on.
 func Run(ctx context.Context, newRoom func() *foretick.Server, listeners ...transport.Listener) (err error) {
 	defer func() {
 		for _, l := range listeners {
 			err = errors.Join(err, l.Close())
 		}
 	}()
-	srv := newRoom()
+	var srv *foretick.Server
+	defer func() {
+		if cause := recover(); cause != nil {
+			slog.Error("the room has crashed", "panic", fmt.Sprint(cause), "stack", string(debug.Stack()))
+			if err = fmt.Errorf("%s: %v", CrashReason, cause); srv != nil {
+				srv.Close(CrashReason)
+			}
+		}
+	}()
+	srv = newRoom()
+	srv.AllowResume(rand.Reader)
 	origin := time.Now().Add(-srv.Now())
 	timer := time.NewTimer(srv.UntilTick())
 	defer timer.Stop()

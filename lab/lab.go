@@ -5,6 +5,7 @@ package lab
 
 import (
 	"container/heap"
+	"encoding/binary"
 	"math/rand/v2"
 	"time"
 
@@ -30,6 +31,9 @@ type Lab[I any] struct {
 // New returns a lab around the room that newRoom makes.
 func New[I any](game *foretick.Game[I], newRoom func() *foretick.Server, seed uint64) *Lab[I] {
 	srv := newRoom()
+	var key [32]byte
+	binary.LittleEndian.PutUint64(key[:], seed)
+	srv.AllowResume(rand.NewChaCha8(key))
 	return &Lab[I]{Server: srv, game: game, rand: rand.New(rand.NewPCG(seed, 0)), began: srv.Now(), now: srv.Now()}
 }
 
@@ -61,10 +65,16 @@ func FPS(rate float64) func() time.Duration {
 	return func() time.Duration { return frame }
 }
 
-// Join connects a player. It panics if the conditions fail their Validate.
-func (l *Lab[I]) Join(conditions network.Conditions, pilot Pilot[I]) *Player[I] {
+// Connect returns a new link to the server, such as a client needs to redial.
+func (l *Lab[I]) Connect(conditions network.Conditions) *network.Link {
 	link := network.NewLink(conditions, l.rand.Uint64(), l.Now)
 	l.Server.Accept(link.Server())
+	return link
+}
+
+// Join connects a player. It panics if the conditions fail their Validate.
+func (l *Lab[I]) Join(conditions network.Conditions, pilot Pilot[I]) *Player[I] {
+	link := l.Connect(conditions)
 	p := &Player[I]{
 		Client: l.game.NewClient(link.Client()), Link: link, Pilot: pilot, FrameTime: FPS(60),
 		lab: l, order: len(l.players), last: l.now,

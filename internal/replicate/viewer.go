@@ -7,6 +7,7 @@ import (
 	"github.com/foretick/foretick/internal/command"
 	"github.com/foretick/foretick/internal/link"
 	"github.com/foretick/foretick/internal/snapshot"
+	"github.com/foretick/foretick/internal/world"
 )
 
 // maxUnsettled is how long acknowledgements may stay away before states are
@@ -43,8 +44,9 @@ type Viewer struct {
 
 	hub         *Hub
 	peer        uint32
-	own, others table  // the entities that it predicts, and those that it draws
-	known       bitset // the slots of those
+	own, others table     // the entities that it predicts, and those that it draws
+	known       bitset    // the slots of those
+	inherited   []*record // owned before a Restart, and not yet entered
 	focus
 	pacer
 
@@ -79,6 +81,21 @@ func (v *Viewer) Close() {
 	v.own.close()
 	v.others.close()
 	delete(v.hub.viewers, v.peer)
+}
+
+// Restart closes the viewer, and returns one with the same settings for a client
+// that knows nothing.
+func (v *Viewer) Restart(first int64, owned []*world.Entity) *Viewer {
+	v.Close()
+	next := v.hub.NewViewer(v.peer, first)
+	next.Budget, next.x, next.y, next.radius = v.Budget, v.x, v.y, v.radius
+	for _, e := range owned {
+		// The rest enter when the hub next captures them.
+		if int(e.Slot) < len(v.hub.records) && v.hub.records[e.Slot] != nil && v.hub.records[e.Slot].owner == v.peer {
+			next.inherited = append(next.inherited, v.hub.records[e.Slot])
+		}
+	}
+	return next
 }
 
 // receipt returns nil for a snapshot that was not sent, or is too old.

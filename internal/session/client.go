@@ -49,6 +49,7 @@ type Client struct {
 	Options
 	Totals
 	ClientHandlers
+	redialer
 	Predictor  *predict.Predictor   // of its own entities
 	Predictors []*predict.Predictor // that, after the one of shared entities if the game has any
 	Scene      view.Scene           // what the last frame drew
@@ -167,6 +168,7 @@ func (c *Client) Frame(dt time.Duration, input unsafe.Pointer) {
 	c.now += dt
 	c.ease(dt)
 	c.receive()
+	c.redial()
 	if c.lead.Started() && c.Err == nil {
 		c.reconcile()
 		c.play(dt, input)

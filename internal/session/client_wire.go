@@ -46,7 +46,7 @@ func (c *Client) receive() {
 	for i := 0; i < maxPacketsPerFrame && c.Err == nil; i++ {
 		packet, age, err := c.conn.Receive()
 		if err != nil {
-			c.End(err)
+			c.lose(err)
 		}
 		if packet == nil {
 			break
@@ -67,7 +67,7 @@ func (c *Client) receive() {
 		c.lastHeard = c.now // a first frame may come long after NewClient
 	}
 	if c.timedOut(c.lastHeard) {
-		c.End(fmt.Errorf("%w: nothing from the server for %v", ErrTimeout, c.Timeout))
+		c.End(timeoutAfter(c.Timeout, c.broken))
 	}
 }
 
@@ -75,6 +75,8 @@ func (c *Client) readControl(r *bits.Reader) {
 	switch r.Read(8) {
 	case welcomePacket:
 		id, first := uint32(r.Read(32)), int64(r.Read(firstSnapshotBits))
+		r.Bytes(c.Secret[:])
+		c.Resuming, c.broken = false, nil
 		if id == 0 || first == 0 || first > maxFirstTick/c.Game.TicksPerSnapshot {
 			r.Fail()
 		} else if c.ID == 0 {
@@ -185,7 +187,7 @@ func (c *Client) send(dt time.Duration) {
 	c.sentTick, c.lastSent = tick, c.now
 	c.sendOne(dt)
 	// Only inputs near the size limit need more than one.
-	for i := 1; i < maxPacketsPerTick && c.Predictor.Outbox.Unsent(); i++ {
+	for i := 1; i < maxPacketsPerTick && !c.Resuming && c.Predictor.Outbox.Unsent(); i++ {
 		c.sendOne(dt)
 	}
 	c.heldBack = false
@@ -200,7 +202,7 @@ func (c *Client) unheard() bool {
 func (c *Client) sendOne(dt time.Duration) {
 	c.seq++
 	packet := sentPacket{seq: c.seq, at: c.now}
-	if !c.lead.Started() {
+	if !c.lead.Started() || c.Resuming {
 		c.writeHello()
 	} else if step, hasNew := c.writeInput(); hasNew && !c.heldBack {
 		packet.mark, packet.hasNew = c.lead.Mark(c.now, min(dt, command.MaxFrame), step), true
@@ -216,6 +218,7 @@ func (c *Client) writeHello() {
 	c.digest.write(w)
 	w.Uint(uint64(len(c.payload)), 0)
 	w.Bytes(c.payload)
+	c.writeAsk(w)
 }
 
 func (c *Client) writeInput() (firstNew int64, hasNew bool) {

@@ -35,6 +35,8 @@ type Peer struct {
 	conn        transport.Conn // nil for a bot
 	bot         *bot
 	first       int64 // the first snapshot that it is sent
+	secret      Secret
+	broken      error // what ended its last connection, while it has none
 	payload     []byte
 	locality    uint64
 	members     int              // of groups, that it owns
@@ -56,17 +58,32 @@ type Peer struct {
 
 func (p *Peer) start(id uint32) {
 	s := p.server
-	p.ID, p.first = id, s.tick/s.Game.TicksPerSnapshot+1
-	p.Inbox = command.NewInbox(s.format)
-	p.Viewer = s.Hub.NewViewer(id, p.first)
-	p.Viewer.Budget = defaultBudget
-	p.Guard = view.Guard{Rates: s.Game.Rates, Delay: s.Game.Delay}
-	p.Owner.Init(serverHost{s, p}, s.format, view.NewScene(s.Game, s.Scratch, p.Viewer), s.format.SelfHistory())
+	p.ID, p.Guard.Delay = id, s.Game.Delay
+	p.Owner.Init(serverHost{s, p}, s.format, view.NewScene(s.Game, s.Scratch, nil), s.format.SelfHistory())
 	p.Owner.Peer, p.Owner.Next = id, s.step
 	if s.Shared != nil {
 		p.Owner.Next = s.Shared.Next
-		p.Owner.Share(s.Shared, p.Viewer.Predicts)
+		p.Owner.Share(s.Shared, func(id uint64) bool { return p.Viewer.Predicts(id) })
 	}
+	p.connect()
+}
+
+// connect sets up all that belongs to one client of the player, which knows nothing yet.
+func (p *Peer) connect() {
+	s := p.server
+	p.first, p.Inbox = s.tick/s.Game.TicksPerSnapshot+1, command.NewInbox(s.format)
+	if p.Viewer == nil {
+		p.Viewer = s.Hub.NewViewer(p.ID, p.first)
+		p.Viewer.Budget = defaultBudget
+	} else {
+		p.Viewer = p.Viewer.Restart(p.first, p.Owned)
+	}
+	p.Owner.Scene.Others.Source, p.Guard = p.Viewer, view.Guard{Rates: s.Game.Rates, Delay: p.Guard.Delay}
+	p.events, p.messages, p.incoming, p.report = link.Sender{}, link.Sender{}, link.Receiver{}, report{}
+	follows, pinned := p.follows, p.pinned
+	p.follows = 0
+	p.Follow(follows)
+	p.pinned = pinned
 }
 
 // Server returns the peer's server.

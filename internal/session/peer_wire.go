@@ -43,7 +43,7 @@ func (p *Peer) receive(dt time.Duration, ticksDue int64) {
 		}
 		packet, age, err := p.conn.Receive()
 		if err != nil {
-			p.End(err)
+			p.lose(err)
 		}
 		if packet == nil {
 			break
@@ -56,7 +56,7 @@ func (p *Peer) receive(dt time.Duration, ticksDue int64) {
 	p.messageCredit = min(p.messageCredit+messageRate*dt.Seconds(), messageRate)
 	p.deliverMessages()
 	if s.timedOut(p.lastHeard) {
-		p.End(ErrTimeout)
+		p.End(timeoutAfter(s.Timeout, p.broken))
 	}
 }
 
@@ -64,6 +64,9 @@ func (p *Peer) read(r *bits.Reader, arrived time.Duration) {
 	kind := r.Read(8)
 	// The next packet repeats all that one that was overtaken could bring.
 	seq := snapshot.Expand(r.Read(seqBits), seqBits, p.lastSeq)
+	if p.lastSeq == 0 && seq <= 0 {
+		seq += 1 << seqBits // a client that resumes has counted for long
+	}
 	if seq <= p.lastSeq {
 		return
 	}
@@ -94,18 +97,46 @@ func (p *Peer) readHello(r *bits.Reader) {
 		p.refuse(line, describeLine(s.Game, line))
 		return
 	}
-	if p.ID == 0 {
-		p.payload = make([]byte, r.Count(0, MaxJoinPayload))
-		if r.Bytes(p.payload); r.Failed() {
-			return
+	if p.ID != 0 {
+		p.welcome()
+	} else if player := p.admit(r); player != nil {
+		player.welcome()
+	}
+}
+
+// admit reads what a hello asks for, and returns the player that it gets, or nil.
+func (p *Peer) admit(r *bits.Reader) *Peer {
+	s, secret := p.server, Secret{}
+	p.payload = make([]byte, r.Count(0, MaxJoinPayload))
+	r.Bytes(p.payload)
+	ask := r.Read(askBits)
+	if ask != asNew {
+		r.Bytes(secret[:])
+	}
+	switch {
+	case r.Failed() || ask > asContinuing:
+		r.Fail()
+	case ask != asNew:
+		if player := p.takeOver(secret, ask); player != nil {
+			return player
 		}
+		p.refuse(noLine, "there is no player to resume: it has timed out, or its secret was used")
+	case len(s.Peers) >= s.MaxPeers:
+		p.refuse(noLine, "the room is full")
+	default:
 		p.lastHeard = s.now
 		s.join(p)
+		return p
 	}
-	w := s.startPacket(welcomePacket)
+	return nil
+}
+
+func (p *Peer) welcome() {
+	w := p.server.startPacket(welcomePacket)
 	w.Write(uint64(p.ID), 32)
 	w.Write(uint64(p.first), firstSnapshotBits)
-	s.sendPacket(p.conn)
+	w.Bytes(p.secret[:])
+	p.server.sendPacket(p.conn)
 }
 
 func (p *Peer) refuse(line int, text string) {

@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"errors"
+	"io"
 	"slices"
 	"time"
 	"unsafe"
@@ -26,7 +27,10 @@ const (
 	// tickSlack makes a tick due although a caller's time.Second/30 is rounded down.
 	tickSlack = 100 * time.Microsecond
 	// resortEvery is how many snapshots go to the peers in one order.
-	resortEvery = 64
+	resortEvery     = 64
+	defaultMaxPeers = 10_000
+	// maxArriving bounds the connections that have not yet joined.
+	maxArriving = 10_000
 	// defaultBudget is each client's bytes a second, until the game sets another.
 	defaultBudget = 128_000
 )
@@ -35,6 +39,7 @@ const (
 type Handlers struct {
 	NewPeer func(*Peer) // gives it its facades
 	Join    []func(*Peer)
+	Resume  []func(*Peer)
 	Leave   []func(*Peer)
 	Tick    []func(tick int64)
 	Claim   func(p *Peer, id uint64) bool
@@ -47,9 +52,11 @@ type Handlers struct {
 type Server struct {
 	endpoint
 	Handlers
-	World *world.World
-	Hub   *replicate.Hub
-	Peers []*Peer // that have joined, in that order
+	World    *world.World
+	Entropy  io.Reader // for secrets; nil allows no resuming
+	MaxPeers int
+	Hub      *replicate.Hub
+	Peers    []*Peer // that have joined, in that order
 
 	Shared *predict.Owner // nil in a game that shares nothing
 
@@ -58,6 +65,7 @@ type Server struct {
 	arriving []*Peer // not yet joined
 	byPlace  []*Peer // the order of their snapshots
 	byID     map[uint32]*Peer
+	bySecret map[Secret]*Peer
 	lastPeer uint32
 	tick     int64 // the last that has run
 	step     int64 // the next that is due
@@ -72,6 +80,7 @@ func NewServer(game *rules.Game) *Server {
 	s := &Server{
 		endpoint: newEndpoint(game), World: world.New(game),
 		format: command.NewFormat(game.Input, game.Rates), byID: map[uint32]*Peer{},
+		bySecret: map[Secret]*Peer{}, MaxPeers: defaultMaxPeers,
 	}
 	s.Hub = replicate.NewHub(game, s.World)
 	s.Hub.Origin = s.origin
@@ -101,6 +110,10 @@ func (s *Server) Peer(id uint32) *Peer { return s.byID[id] }
 func (s *Server) Accept(conn transport.Conn) {
 	if s.closed != nil {
 		conn.Close(s.closed.Error())
+		return
+	}
+	if len(s.arriving) >= maxArriving {
+		conn.Close("too many clients are joining at once")
 		return
 	}
 	s.arriving = append(s.arriving, &Peer{server: s, conn: conn, lastHeard: s.now})
@@ -182,6 +195,7 @@ func (s *Server) join(p *Peer) {
 	p.start(s.lastPeer)
 	s.Peers, s.byID[p.ID] = append(s.Peers, p), p
 	s.NewPeer(p)
+	p.issueSecret()
 	for _, handler := range s.Join {
 		handler(p)
 	}
@@ -213,6 +227,7 @@ func (s *Server) reap() {
 		}
 		p.Viewer.Close()
 		delete(s.byID, p.ID)
+		delete(s.bySecret, p.secret)
 	}
 }
 

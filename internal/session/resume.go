@@ -1,0 +1,149 @@
+package session
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/foretick/foretick/internal/bits"
+	"github.com/foretick/foretick/transport"
+)
+
+// A Secret lets one connection take over a player, once. Zero is none.
+type Secret [16]byte
+
+// What a hello asks for.
+const (
+	asNew        = iota
+	asSuccessor  // a new client takes over the secret's player, and starts afresh
+	asContinuing // the same client goes on over a new connection, and loses nothing
+	askBits      = 2
+)
+
+const (
+	// redialAfter is the silence after which a client tries a new connection.
+	redialAfter = 3 * time.Second
+	// redialPause is the least time between two tries.
+	redialPause = 500 * time.Millisecond
+	// redialReason closes a connection without ending its player.
+	redialReason = "the client is reconnecting"
+)
+
+var (
+	errReplaced = errors.New("the player has resumed on another connection")
+	errMoved    = errors.New("its connection now serves the player that it resumed")
+)
+
+// nowhere stands for a connection that has broken.
+type nowhere struct{}
+
+func (nowhere) Send([]byte)                             {}
+func (nowhere) Receive() ([]byte, time.Duration, error) { return nil, 0, nil }
+func (nowhere) Close(string)                            {}
+
+// isGoodbye reports whether the other side ended a connection on purpose.
+func isGoodbye(err error) bool {
+	var closed *transport.ClosedError
+	return errors.As(err, &closed) && closed.Reason != redialReason
+}
+
+// timeoutAfter is the cause of a timeout, given what broke the connection, if anything.
+func timeoutAfter(silence time.Duration, broken error) error {
+	if broken != nil {
+		return fmt.Errorf("%w %v after the connection broke: %w", ErrTimeout, silence, broken)
+	}
+	return fmt.Errorf("%w: nothing came for %v", ErrTimeout, silence)
+}
+
+// lose takes the error that ended a peer's connection. A player that can resume
+// stays until it times out.
+func (p *Peer) lose(err error) {
+	if isGoodbye(err) || p.secret == (Secret{}) || p.server.Timeout <= 0 {
+		p.End(err)
+		return
+	}
+	p.conn.Close(err.Error())
+	p.conn, p.broken = nowhere{}, err
+}
+
+// issueSecret replaces the peer's secret.
+func (p *Peer) issueSecret() {
+	s := p.server
+	delete(s.bySecret, p.secret)
+	if p.secret = (Secret{}); s.Entropy == nil || p.IsBot() {
+		return
+	}
+	if _, err := io.ReadFull(s.Entropy, p.secret[:]); err != nil {
+		p.secret = Secret{}
+		p.End(fmt.Errorf("the server could not make a secret: %w", err))
+		return
+	}
+	s.bySecret[p.secret] = p
+}
+
+// takeOver gives an arriving peer's connection to the player with a secret, and
+// returns that player, or nil.
+func (p *Peer) takeOver(secret Secret, ask uint64) *Peer {
+	s := p.server
+	player := s.bySecret[secret]
+	if player == nil || player.Err != nil {
+		return nil
+	}
+	player.conn.Close(errReplaced.Error())
+	player.conn, player.broken, player.lastHeard, player.lastSeq = p.conn, nil, s.now, p.lastSeq
+	p.conn, p.Err = nowhere{}, errMoved
+	player.issueSecret()
+	if ask == asSuccessor {
+		player.connect()
+		for _, handler := range s.Resume {
+			handler(player)
+		}
+	}
+	return player
+}
+
+// A redialer is a client's means of getting back.
+type redialer struct {
+	Redial   func() transport.Conn
+	Secret   Secret
+	Resuming bool // a new connection is not yet welcomed
+	dialed   time.Duration
+	broken   error
+}
+
+// lose takes the error that ended the client's connection.
+func (c *Client) lose(err error) {
+	if isGoodbye(err) || !c.canResume() {
+		c.End(err)
+		return
+	}
+	c.conn.Close(redialReason)
+	c.conn, c.broken, c.Resuming = nowhere{}, err, true
+}
+
+func (c *Client) canResume() bool {
+	return c.Redial != nil && c.Secret != (Secret{}) && c.lead.Started()
+}
+
+// redial starts a new connection if the last has broken or gone silent.
+func (c *Client) redial() {
+	_, broken := c.conn.(nowhere)
+	if silent := c.now-max(c.lastHeard, c.dialed) > redialAfter; c.Err == nil && c.canResume() && (silent || broken && c.now-c.dialed >= redialPause) {
+		c.conn.Close(redialReason)
+		c.conn, c.dialed, c.Resuming = c.Redial(), c.now, true
+	}
+}
+
+func (c *Client) writeAsk(w *bits.Writer) {
+	switch {
+	case c.Resuming:
+		w.Write(asContinuing, askBits)
+	case c.Secret != Secret{}:
+		w.Write(asSuccessor, askBits)
+	default:
+		w.Write(asNew, askBits)
+		return
+	}
+	w.Bytes(c.Secret[:])
+}

@@ -1,0 +1,43 @@
+package foretick
+
+import (
+	"io"
+
+	"github.com/foretick/foretick/internal/session"
+	"github.com/foretick/foretick/transport"
+)
+
+// AllowResume gives each player that joins a secret, read from entropy, with which
+// it can come back over a new connection until it times out. Packages host and lab
+// call this; in a loop of your own, pass crypto/rand.Reader.
+func (srv *Server) AllowResume(entropy io.Reader) { srv.core.Entropy = entropy }
+
+// OnResume adds a callback for each player that a new client takes over with
+// [Client.Resume]. That client has none of the messages sent before.
+func (srv *Server) OnResume(f func(*Peer)) {
+	srv.core.Resume = append(srv.core.Resume, func(p *session.Peer) { f(peerOf(p)) })
+}
+
+// SetRedial lets the client come back by itself when its connection breaks, or is
+// silent for 3 s. It loses no message or event, on the same transport or another.
+// redial must not block: see [transport.Dialing].
+func (c *Client[I]) SetRedial(redial func() transport.Conn) { c.core.Redial = redial }
+
+// Resuming reports whether the client is between two connections.
+func (c *Client[I]) Resuming() bool { return c.core.Resuming }
+
+// A Secret lets its holder take over a player, once. Keep it out of logs.
+type Secret [16]byte
+
+// Secret returns the player's current secret, which changes with each connection,
+// or zero if the server has given none.
+func (c *Client[I]) Secret() Secret { return Secret(c.core.Secret) }
+
+// Resume, before the first frame, has the client take over the player of an earlier
+// one, as after a crash or a reload. If that player is gone, the client is refused.
+func (c *Client[I]) Resume(secret Secret) {
+	if c.core.PacketsUp > 0 {
+		panic("foretick: the client has already asked to join; call Resume before the first Frame")
+	}
+	c.core.Secret = session.Secret(secret)
+}
