@@ -45,7 +45,12 @@ func serve(t testing.TB, motes int) string {
 	mux := http.NewServeMux()
 	mux.Handle("/", page.Handler(os.DirFS(pageDir), program))
 	mux.Handle("/play", listener)
-	server := httptest.NewServer(mux)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Only an isolated page gets a clock fine enough to time one frame.
+		w.Header().Set("Cross-Origin-Opener-Policy", "same-origin")
+		w.Header().Set("Cross-Origin-Embedder-Policy", "require-corp")
+		mux.ServeHTTP(w, r)
+	}))
 	t.Cleanup(server.Close)
 	stopped := make(chan error)
 	go func() {
@@ -176,9 +181,9 @@ func testHiddenTab(browser context.Context, t *testing.T, tab *demotest.Tab) {
 		tab.Wait(fmt.Sprintf("p.heard.beats.length > %d", ticks+demotest.Eval[int](tab, "p.heard.beats.length")))
 	}
 	hear(20)
-	tab.Run("globalThis.before = {x: me().X, frames: p.frames}")
+	tab.Run("globalThis.before = {x: me().X, frames: p.costs.length}")
 	hear(45)
-	want(t, tab, "[p.frames - before.frames, me().X - before.x, c.raw.Ship.find((s) => s.own).Aim]", "0,0,3")
+	want(t, tab, "[p.costs.length - before.frames, me().X - before.x, c.raw.Ship.find((s) => s.own).Aim]", "0,0,3")
 
 	// Back in front, its first frame is as fresh as any, and its input counts.
 	tab.Run(`requestAnimationFrame(() => (globalThis.behind = c.raw.Board.Tick - c.seen.Board.Tick))`)
@@ -192,7 +197,7 @@ func testHiddenTab(browser context.Context, t *testing.T, tab *demotest.Tab) {
 
 // BenchmarkFrame times client.frame inside real animation frames: the crossing,
 // decoding snapshots, prediction, sending, and filling the page's objects. The
-// second figure is the CPU time of all the page's scripts, which a busy machine
+// last figure is the CPU time of all the page's scripts, which a busy machine
 // inflates less.
 func BenchmarkFrame(b *testing.B) {
 	for _, motes := range []int{100, 1000} {
@@ -201,19 +206,21 @@ func BenchmarkFrame(b *testing.B) {
 			tab.Wait(fmt.Sprint("c.seen.Mote.length === ", motes))
 			tab.Run("p.input.Move = 1")
 			tab.Frames(180) // until the browser has optimized the wasm
-			tab.Run("p.busy = p.frames = 0")
+			tab.Run("p.costs.length = 0")
 			_, err := chromedp.Call(tab.Context, performance.Enable, performance.EnableParams{TimeDomain: "threadTicks"})
 			check(b, err)
 			for b.Loop() {
 				tab.Frames(60)
 			}
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(demotest.Eval[float64](tab, "p.busy / p.frames"), "ms/frame")
+			costs := slices.Sorted(slices.Values(demotest.Eval[[]float64](tab, "p.costs")))
+			b.ReportMetric(costs[len(costs)/2], "median-ms")
+			b.ReportMetric(demotest.Eval[float64](tab, "p.costs.reduce((a, b) => a + b) / p.costs.length"), "mean-ms")
 			result, err := chromedp.Call(tab.Context, performance.GetMetrics, struct{}{})
 			check(b, err)
 			for _, metric := range result.Metrics {
 				if metric.Name == "ScriptDuration" {
-					b.ReportMetric(1000*metric.Value/demotest.Eval[float64](tab, "p.frames"), "script-cpu-ms/frame")
+					b.ReportMetric(1000*metric.Value/float64(len(costs)), "script-cpu-ms")
 				}
 			}
 		})

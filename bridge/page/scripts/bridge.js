@@ -144,7 +144,7 @@ export class Client {
       throw error;
     }
     // Go is in the middle of a call, so the frame waits for it to return.
-    waker.wake = () => queueMicrotask(this.#idle);
+    waker.wake = () => this.#unattended && queueMicrotask(this.#idle);
     this.#timer = setTimeout(this.#idle);
   }
 
@@ -158,14 +158,18 @@ export class Client {
     this.#run(input ? FROM_PAGE : FROM_PILOT, input, now);
   }
 
-  /** Keeps the client in step while the page runs no frames. */
+  /** Whether the page has stopped running frames. */
+  get #unattended() {
+    return performance.now() - this.#lastAsked > (document.hidden ? QUIET : STALLED);
+  }
+
+  /** Keeps the client in step while it is unattended. */
   #idle = () => {
     if (this.ending) return;
     // Arming the timer anew for each packet keeps it out of a hidden tab's harshest throttling.
     clearTimeout(this.#timer);
     this.#timer = setTimeout(this.#idle, QUIET);
-    const now = performance.now();
-    if (now - this.#lastAsked > (document.hidden ? QUIET : STALLED)) this.#run(NEUTRAL, null, now);
+    if (this.#unattended) this.#run(NEUTRAL, null, performance.now());
   };
 
   /** @param {number} source @param {unknown} input @param {number} now */

@@ -17,9 +17,8 @@ async function join(settings) {
     heard: { beats: [], counts: [] },
     /** @type {string[]} */
     shots: [],
-    frames: 0,
-    /** Spent inside `client.frame`, in ms. */
-    busy: 0,
+    /** How long each `client.frame` took, in ms. @type {number[]} */
+    costs: [],
     /** @param {Some<Sampler>} sampler @returns {Promise<Sampler>} */
     echo(sampler) {
       client.send("Sampler", sampler);
@@ -32,8 +31,7 @@ async function join(settings) {
   requestAnimationFrame(function frame(now) {
     const start = performance.now();
     client.frame(player.input, now);
-    player.busy += performance.now() - start;
-    player.frames++;
+    player.costs.push(performance.now() - start);
     player.input.Fire = false;
     if (!client.ending) requestAnimationFrame(frame);
   });
