@@ -32,7 +32,7 @@ func (v *Viewer) received(index int32, at *view.View) (before, after view.Sample
 	g, rates := &v.others.ghosts[index], v.hub.game.Rates
 	first, forgotten := v.others.roster.Lives[index].Entered.Snapshot(), v.hub.now-v.hub.game.History
 	for n := min(at.Snapshot, g.sent); n >= first && n > forgotten; n-- {
-		e, stamp := v.others.find(n, index)
+		e, stamp := v.others.manifest(n).find(n, index)
 		if stamp == 0 || e&toldLeave != 0 || v.receipt(n) == nil {
 			continue
 		}

@@ -71,26 +71,6 @@ func (p *pace) keep(g *ghost, starved, now int64) {
 	}
 }
 
-// An entry says that a snapshot carried a ghost: its index, then its extra
-// delay, then two flags.
-type entry uint32
-
-const (
-	toldStill entry = 1 << iota
-	toldLeave
-	extraShift = iota
-	indexShift = extraShift + snapshot.ExtraBits
-)
-
-func (e entry) index() int32 { return int32(e >> indexShift) }
-func (e entry) extra() int64 { return int64(e >> extraShift & (1<<snapshot.ExtraBits - 1)) }
-
-// A manifest lists what one snapshot carried, by index.
-type manifest struct {
-	entries []entry
-	ends    []int32 // of each part, in entries
-}
-
 // A table holds one client's ghosts, by the index that names them on the wire.
 type table struct {
 	viewer    *Viewer
@@ -200,31 +180,27 @@ func (t *table) manifest(n int64) *manifest { return &t.manifests[n%int64(len(t.
 // once they are final does the client know that the server knows them, so only
 // then do they become baselines.
 func (t *table) acknowledge(n int64, parts uint32, final bool) {
-	m, start := t.manifest(n), int32(0)
-	for part, end := range m.ends {
-		stamp := snapshot.NewStamp(n, part)
-		for i := start; i < end && parts&stamp.Part() != 0; i++ {
-			e := m.entries[i]
-			g := &t.ghosts[e.index()]
-			if (g.stage == entered || t.acknowledgeChange(e, stamp, final)) && final {
+	for _, r := range *t.manifest(n) {
+		stamp := snapshot.NewStamp(n, int(r.part))
+		for index := r.first; index < r.end && parts&stamp.Part() != 0; index++ {
+			if g := &t.ghosts[index]; (g.stage == entered || t.acknowledgeChange(index, r.entry, stamp, final)) && final {
 				g.hear(n)
 			}
 		}
-		start = end
 	}
 }
 
 // acknowledgeChange takes an entry of a ghost that is entering or leaving, and
 // reports whether it carried a state of the ghost that has its index now.
-func (t *table) acknowledgeChange(e entry, stamp snapshot.Stamp, final bool) bool {
-	g, life := &t.ghosts[e.index()], &t.roster.Lives[e.index()]
+func (t *table) acknowledgeChange(index int32, e entry, stamp snapshot.Stamp, final bool) bool {
+	g, life := &t.ghosts[index], &t.roster.Lives[index]
 	switch {
 	case g.sent == 0 || stamp.Snapshot() < g.heard:
 		return false
 	case e&toldLeave != 0:
 		if life.Left == 0 {
 			life.Left = stamp
-			t.retire(e.index())
+			t.retire(index)
 		}
 		return false
 	}
@@ -233,17 +209,6 @@ func (t *table) acknowledgeChange(e entry, stamp snapshot.Stamp, final bool) boo
 		g.stage = entered
 	}
 	return true
-}
-
-// find returns the entry of an index in a snapshot's manifest, and its datagram.
-func (t *table) find(n int64, index int32) (entry, snapshot.Stamp) {
-	m := t.manifest(n)
-	i, _ := slices.BinarySearch(m.entries, entry(index)<<indexShift)
-	if i == len(m.entries) || m.entries[i].index() != index {
-		return 0, 0
-	}
-	part, _ := slices.BinarySearch(m.ends, int32(i)+1)
-	return m.entries[i], snapshot.NewStamp(n, part)
 }
 
 // close lets go of the sources.

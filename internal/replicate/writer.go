@@ -39,11 +39,11 @@ type writer struct {
 	floor              int64 // baselines and codes must be newer than this
 	paced              bool
 	lean               bool
-	inOwn              bool // the open list is that of own entities
-	entries            *[]entry
-	allowed            int // bits
-	ownBits, otherBits int // a guess at all the news
-	messageRoom        int // bytes
+	inOwn              bool     // the open list is that of own entities
+	manifest           manifest // of the open list
+	allowed            int      // bits
+	ownBits, otherBits int      // a guess at all the news
+	messageRoom        int      // bytes
 	choices            []choice
 	chosen             bitset
 }
@@ -65,10 +65,6 @@ func (v *Viewer) Write(body *bits.Writer, out Emitter, now time.Duration) {
 	if w.floor = v.forget; v.SettledAge() == snapshot.Unknown {
 		w.floor = w.now
 	}
-	for _, t := range [...]*table{&v.own, &v.others} {
-		m := t.manifest(w.now)
-		m.entries, m.ends = m.entries[:0], m.ends[:0]
-	}
 	squeezed := body.Len() >= 8*w.messageRoom
 	others, limited := w.choose(w.allowed - w.ownBits - body.Len())
 	w.paced, w.lean = v.paces(limited), v.Lean()
@@ -77,6 +73,8 @@ func (v *Viewer) Write(body *bits.Writer, out Emitter, now time.Duration) {
 	if complete {
 		w.endOwn(true)
 		complete = w.writeTable(&v.others, others)
+	} else {
+		v.others.manifest(w.now).keep(nil)
 	}
 	w.end(true)
 	v.total += int64(w.bytes)
@@ -137,10 +135,6 @@ func (w *writer) end(last bool) {
 	if w.body.Len() == 1 {
 		w.body.Reset() // no news needs no body
 	}
-	for _, t := range [...]*table{&w.own, &w.others} {
-		m := t.manifest(w.now)
-		m.ends = append(m.ends, int32(len(m.entries)))
-	}
 	size := (w.body.Len() + 7) / 8
 	w.bytes, w.Payload = w.bytes+link.PacketOverhead+snapshot.HeaderSize+size, w.Payload+int64(size)
 	w.out.Emit(w.part, last, w.body)
@@ -162,23 +156,20 @@ func (w *writer) nextPart(t *table) bool {
 
 // writeTable writes the given ghosts, and reports whether all fitted.
 func (w *writer) writeTable(t *table, ghosts bitset) bool {
-	w.entries = &t.manifest(w.now).entries
-	if count := ghosts.len(); count > cap(*w.entries) {
-		*w.entries = make([]entry, 0, count+count/4)
-	}
-	lean := w.lean && !w.paced && t != &w.own
+	w.manifest = w.manifest[:0]
+	complete, lean := true, w.lean && !w.paced && t != &w.own
 	for index := range ghosts.all() {
-		switch g := &t.ghosts[index]; {
-		case g.stage == leaving:
-			if !w.writeLeave(t, index) {
-				return false
-			}
-		case lean && g.justSent(w.now):
-		case !w.writeState(t, g, index):
-			return false
+		if g := &t.ghosts[index]; g.stage == leaving {
+			complete = w.writeLeave(t, index)
+		} else if !lean || !g.justSent(w.now) {
+			complete = w.writeState(t, g, index)
+		}
+		if !complete {
+			break
 		}
 	}
-	return true
+	t.manifest(w.now).keep(w.manifest)
+	return complete
 }
 
 // justSent reports whether a lean snapshot leaves the ghost out.
@@ -192,7 +183,7 @@ func (w *writer) writeLeave(t *table, index int32) bool {
 		return false
 	}
 	w.list.AddNoted(index, &snapshot.Note{Leaves: true, Ticks: w.hub.tick() - t.roster.Lives[index].Until})
-	*w.entries = append(*w.entries, entry(index)<<indexShift|toldLeave)
+	w.manifest.add(index, toldLeave, w.part)
 	return true
 }
 
@@ -204,16 +195,16 @@ func (w *writer) writeState(t *table, g *ghost, index int32) bool {
 	if w.list.Len()+size > maxBodyBits-snapshot.MaxGroupBits && !w.nextPart(t) {
 		return false
 	}
-	e := entry(index) << indexShift
+	var e entry
 	if g.stage == entered && s.teleport <= g.heard && state&codedFull == 0 && !w.mayTellRest(g) {
 		w.list.Add(index)
 	} else {
 		before := w.list.Len()
-		e |= w.addWithNews(t, index, state&codedFull != 0)
+		e = w.addWithNews(t, index, state&codedFull != 0)
 		size += w.list.Len() - before
 	}
 	coders.write(&w.list.States, state)
-	*w.entries = append(*w.entries, e)
+	w.manifest.add(index, e, w.part)
 	w.Updates += int64(flag(s.changed == w.now) | flag(g.sent == 0))
 	g.sent, g.bits = w.now, uint16(size+1)
 	if coders.measuring {
