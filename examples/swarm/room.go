@@ -2,6 +2,7 @@ package swarm
 
 import (
 	"cmp"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -11,7 +12,8 @@ import (
 const (
 	shieldTime = 4 // seconds
 	// botVigour is the share of full speed that bots use, so that a player can win.
-	botVigour      = 0.72
+	botVigour      = 0.9
+	botHeadStart   = 400
 	standingsTicks = 15
 	cellSide       = 100
 	cellsAcross    = Side/cellSide + 1
@@ -77,6 +79,7 @@ func (r *room) addBot() {
 		return Input{MoveX: botVigour * s.instinct.x, MoveY: botVigour * s.instinct.y}
 	})
 	s = r.seats[len(r.seats)-1]
+	s.grow(botHeadStart * float32(math.Pow(r.random.Float64(), 8))) // a few start large
 }
 
 // hatch gives a seat a new life.

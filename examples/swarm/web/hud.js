@@ -76,7 +76,7 @@ export class Hud {
   #drawMap({ X, Y }, radius) {
     const [pen, { side }] = [this.#pen, this.#client.extras];
     const [left, top, dot] = [WIDTH - MARGIN - PANEL, HEIGHT - MARGIN - PANEL, side / PANEL];
-    this.#write("What you know of the sea", left + PANEL / 2, top - 8, { size: 11, align: "center" });
+    this.#write("The whole sea", left + PANEL / 2, top - 8, { size: 11, align: "center" });
     pen.save();
     pen.transform(1 / dot, 0, 0, 1 / dot, left, top);
     const frame = new Path2D();
