@@ -12,7 +12,7 @@ const (
 	// outlasts the render clock's memory, and its way back.
 	guardMemory = 12
 	// guardSlack is allowed on top of all that is measured.
-	guardSlack = 30 * time.Millisecond
+	guardSlack = 20 * time.Millisecond
 	// startingTrouble is assumed of a link until it has been measured.
 	startingTrouble = 100 * time.Millisecond
 	// An honest view falls behind its client's steps by at most 1/maxDrift of
@@ -76,7 +76,9 @@ func (g *Guard) Check(v *View, start, end int64, arrived time.Duration, acked ui
 		g.behind = max(g.behind, at-v.Time)
 	}
 	g.lastEnd = end
-	oldest := max(g.believed.Time, TimeAt(g.Rates, (arrived-g.oldest).Seconds()),
+	// A command leaves with the frame that makes the last step of its tick.
+	waited := g.Rates.Deadline(start) - g.Rates.StepTime(start+1) + g.Rates.StepTime(end-start)
+	oldest := max(g.believed.Time, TimeAt(g.Rates, (arrived-g.oldest-waited).Seconds()),
 		at-g.behind-driftSlack*TickUnit/g.Rates.StepsPerTick)
 	if v.Time >= oldest {
 		v.Time = max(oldest, min(v.Time, newest))
