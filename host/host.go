@@ -23,8 +23,9 @@ const (
 // Run runs the room that newRoom makes, for the players of all the listeners,
 // until ctx ends. Then it tells the players, has them leave, and closes the
 // listeners. All of the game's code runs on the calling goroutine. If it panics,
-// Run logs the stack, stops in the same way and returns an error, so that other
-// rooms in the process play on.
+// Run logs the stack, tells the players, closes the listeners and returns an error,
+// so that other rooms in the process play on. No more of the game's code runs then,
+// not even OnLeave.
 func Run(ctx context.Context, newRoom func() *foretick.Server, listeners ...transport.Listener) (err error) {
 	defer func() {
 		for _, l := range listeners {

@@ -3,6 +3,9 @@ package host_test
 import (
 	"context"
 	"errors"
+	"io"
+	"log"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -62,6 +65,71 @@ func playUntil(t *testing.T, clients []*foretick.Client[squares.Input], done fun
 				t.Fatalf("still waiting, with error %v", c.Err())
 			}
 		}
+	}
+}
+
+// A door is a listener for one player.
+type door struct {
+	idleListener
+	conn transport.Conn
+}
+
+func (d *door) Accept() (conn transport.Conn) {
+	conn, d.conn = d.conn, nil
+	return conn
+}
+
+func openRoom(ctx context.Context, newRoom func() *foretick.Server) (*foretick.Client[squares.Input], <-chan error) {
+	here, there := transport.Pair()
+	done := make(chan error, 1)
+	go func() { done <- host.Run(ctx, newRoom, &door{conn: there}) }()
+	return squares.Game.NewClient(here), done
+}
+
+func explode() { panic("boom") }
+
+func TestAPanicStopsItsRoomAloneAndIsLoggedAndTold(t *testing.T) {
+	defer log.SetOutput(log.Writer())
+	for name, plant := range map[string]func(*foretick.Server){
+		"join": func(srv *foretick.Server) { srv.OnJoin(func(*foretick.Peer) { explode() }) },
+		"tick": func(srv *foretick.Server) {
+			srv.OnJoin(func(*foretick.Peer) { srv.OnTick(func(foretick.Tick) { explode() }) })
+		},
+		"message": func(srv *foretick.Server) { foretick.Receive(srv, func(*foretick.Peer, squares.ShoveMe) { explode() }) },
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			var logged strings.Builder
+			log.SetOutput(&logged)
+			bystander, running := openRoom(t.Context(), squares.NewRoom)
+			victim, crashed := openRoom(t.Context(), func() *foretick.Server {
+				srv := squares.Game.NewServer()
+				plant(srv)
+				return srv
+			})
+			if err := foretick.Send(victim, squares.ShoveMe{}); err != nil {
+				t.Fatal(err)
+			}
+			playUntil(t, []*foretick.Client[squares.Input]{victim}, func(c *foretick.Client[squares.Input]) bool { return c.Err() != nil })
+			if closed, ok := errors.AsType[*transport.ClosedError](victim.Err()); !ok || closed.Reason != host.CrashReason {
+				t.Errorf("%s: the player was told %v", name, victim.Err())
+			}
+			if err := <-crashed; !errors.Is(err, errStuck) || !strings.Contains(err.Error(), "boom") || !strings.Contains(logged.String(), "host_test.explode") {
+				t.Errorf("%s: Run returned %v, and logged %q", name, err, logged.String())
+			}
+			playUntil(t, []*foretick.Client[squares.Input]{bystander}, (*foretick.Client[squares.Input]).Playing)
+			if len(running) > 0 {
+				t.Errorf("%s: the other room ended with %v", name, <-running)
+			}
+		})
+	}
+}
+
+func TestAPanicInMakingARoomClosesItsListeners(t *testing.T) {
+	defer log.SetOutput(log.Writer())
+	log.SetOutput(io.Discard)
+	err := host.Run(t.Context(), func() *foretick.Server { panic("boom") }, new(idleListener))
+	if !errors.Is(err, errStuck) || !strings.Contains(err.Error(), "boom") {
+		t.Errorf("Run returned %v", err)
 	}
 }
 

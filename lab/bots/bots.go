@@ -27,7 +27,7 @@ type Crowd[I any] struct {
 	Game    *foretick.Game[I]
 	Players int
 	FPS     float64 // the default is 60
-	// Dial connects one bot. Several calls run at once.
+	// Dial connects one bot, and again if its connection breaks. Several calls run at once.
 	Dial func(context.Context) (transport.Conn, error)
 	// Pilot returns the pilot of each bot, from seat 0 on.
 	Pilot func(seat int) lab.Pilot[I]
@@ -58,8 +58,8 @@ type run[I any] struct {
 
 // Play connects the bots and lets them play until ctx ends or, if duration is
 // not 0, for that long after the last has joined. It fails as soon as any bot is
-// cut off. With no access to the server's clock, a report's picture age is half
-// the round trip plus the delay.
+// sent away, or times out before it can resume. With no access to the server's
+// clock, a report's picture age is half the round trip plus the delay.
 func (c Crowd[I]) Play(ctx context.Context, duration time.Duration) ([]lab.Report, error) {
 	r := run[I]{Crowd: c, ticker: time.NewTicker(lab.FPS(cmp.Or(c.FPS, 60))())}
 	defer r.close()
@@ -94,7 +94,9 @@ func (r *run[I]) join(ctx context.Context) error {
 			if d.err != nil {
 				return d.err
 			}
-			r.bots = append(r.bots, &bot[I]{client: r.Game.NewClient(d.conn), pilot: r.Pilot(len(r.bots)), last: time.Now()})
+			client := r.Game.NewClient(d.conn)
+			client.SetRedial(func() transport.Conn { return transport.Dialing(r.Dial) })
+			r.bots = append(r.bots, &bot[I]{client: client, pilot: r.Pilot(len(r.bots)), last: time.Now()})
 		default:
 			if err := r.frame(); err != nil {
 				return err

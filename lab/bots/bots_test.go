@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -68,6 +69,39 @@ func TestACrowdPlaysForItsDurationOrUntilItsContextEnds(t *testing.T) {
 			}
 		})
 	}
+}
+
+// A brittle connection breaks at a given time.
+type brittle struct {
+	transport.Conn
+	breaks time.Time
+}
+
+func (b brittle) Receive() ([]byte, time.Duration, error) {
+	if time.Now().After(b.breaks) {
+		return nil, 0, errors.New("the cable is out")
+	}
+	return b.Conn.Receive()
+}
+
+func TestBotsResumeWhenTheirConnectionsBreak(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var joins, dials atomic.Int64
+		crowd := crowdOn(t, func() *foretick.Server {
+			srv := squares.NewCalmRoom()
+			srv.OnJoin(func(*foretick.Peer) { joins.Add(1) })
+			return srv
+		}, 5)
+		dial := crowd.Dial
+		crowd.Dial = func(ctx context.Context) (transport.Conn, error) {
+			dials.Add(1)
+			conn, err := dial(ctx)
+			return brittle{conn, time.Now().Add(2 * time.Second)}, err
+		}
+		if _, err := crowd.Play(t.Context(), 5*time.Second); err != nil || joins.Load() != 5 || dials.Load() != 15 {
+			t.Errorf("%d joins in %d dials, and error %v", joins.Load(), dials.Load(), err)
+		}
+	})
 }
 
 func TestACrowdFailsWithTheCause(t *testing.T) {

@@ -1,0 +1,126 @@
+//go:build !js
+
+package host
+
+import (
+	"cmp"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/foretick/foretick/transport"
+	"github.com/foretick/foretick/transport/udp"
+	"github.com/foretick/foretick/transport/web"
+)
+
+// SiteConfig holds a [Site]'s settings. The zero value listens on free loopback ports.
+type SiteConfig struct {
+	// Address is the "host:port" of the page and the WebSocket. An empty host
+	// means loopback.
+	Address string
+	// Page answers every request but those for /play. See package bridge/page.
+	Page http.Handler
+	// TLS, if set, makes the page https. WebTransport has its own, in Web.
+	TLS *tls.Config
+	// Web configures the browsers' transports. Its UDPAddr defaults to a free port
+	// on Address's host.
+	Web web.Config
+	// UDPAddress is the "host:port" for native clients, with the same default.
+	UDPAddress string
+	// UDP configures their transport.
+	UDP udp.Config
+}
+
+// A Site is one [transport.Listener] for all kinds of players. It serves a page,
+// takes browsers at /play, and takes native clients over UDP.
+type Site struct {
+	url  string
+	http *http.Server
+	tcp  net.Listener
+	udp  *udp.Listener
+	web  *web.Listener
+}
+
+// Listen opens a site. Pass it to [Run], which closes it.
+func Listen(cfg SiteConfig) (*Site, error) {
+	name, port, err := net.SplitHostPort(cmp.Or(cfg.Address, ":0"))
+	if err != nil {
+		return nil, fmt.Errorf("give a host and a port to listen on, such as 127.0.0.1:8080: %w", err)
+	}
+	name = cmp.Or(name, "127.0.0.1")
+	anyPort := net.JoinHostPort(name, "0")
+	if !cfg.Web.WebSocketOnly {
+		cfg.Web.UDPAddr = cmp.Or(cfg.Web.UDPAddr, anyPort)
+	}
+	s := new(Site)
+	if s.tcp, err = net.Listen("tcp", net.JoinHostPort(name, port)); err != nil {
+		return nil, err
+	}
+	if s.udp, err = udp.Listen(cmp.Or(cfg.UDPAddress, anyPort), cfg.UDP); err != nil {
+		return nil, errors.Join(err, s.tcp.Close())
+	}
+	if s.web, err = web.Listen(cfg.Web); err != nil {
+		return nil, errors.Join(err, s.tcp.Close(), s.udp.Close())
+	}
+	s.serve(cfg)
+	return s, nil
+}
+
+func (s *Site) serve(cfg SiteConfig) {
+	mux := http.NewServeMux()
+	mux.Handle("/play", s.web)
+	if cfg.Page != nil {
+		mux.Handle("/", cfg.Page)
+	}
+	bound := *s.tcp.Addr().(*net.TCPAddr)
+	if bound.IP.IsUnspecified() {
+		bound.IP = net.IPv4(127, 0, 0, 1)
+	}
+	s.url = "http://" + bound.String() + "/"
+	if cfg.TLS != nil {
+		s.url, s.tcp = "https://"+bound.String()+"/", tls.NewListener(s.tcp, cfg.TLS)
+	}
+	s.http = &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
+	go func() {
+		if err := s.http.Serve(s.tcp); !errors.Is(err, http.ErrServerClosed) {
+			slog.Error("the page is no longer served", "error", err)
+		}
+	}()
+}
+
+// URL returns the page's URL. A site on every address gives loopback here.
+func (s *Site) URL() string { return s.url }
+
+// UDPAddress returns what native clients pass to [udp.Dial].
+func (s *Site) UDPAddress() string { return s.udp.Address() }
+
+// Poll reads what has arrived.
+func (s *Site) Poll() {
+	s.udp.Poll()
+	s.web.Poll()
+}
+
+// Accept returns a new connection, or nil if none waits.
+func (s *Site) Accept() transport.Conn {
+	if conn := s.udp.Accept(); conn != nil {
+		return conn
+	}
+	return s.web.Accept()
+}
+
+// Flush sends what the connections have queued.
+func (s *Site) Flush() {
+	s.udp.Flush()
+	s.web.Flush()
+}
+
+// Close ends every connection and frees the ports.
+func (s *Site) Close() error {
+	err := errors.Join(s.udp.Close(), s.web.Close(), s.http.Close())
+	_ = s.tcp.Close() // the HTTP server has closed it, unless Serve had yet to start
+	return err
+}
