@@ -11,18 +11,18 @@ import (
 // returns its error.
 func Dialing(dial func(context.Context) (Conn, error)) Conn {
 	ctx, cancel := context.WithCancelCause(context.Background())
-	d := &dialing{cancel: cancel, done: make(chan dialed)}
+	done := make(chan dialed)
 	go func() {
 		conn, err := dial(ctx)
 		select {
-		case d.done <- dialed{conn, err}:
+		case done <- dialed{conn, err}:
 		case <-ctx.Done():
 			if err == nil {
 				conn.Close(context.Cause(ctx).Error())
 			}
 		}
 	}()
-	return d
+	return &dialing{cancel: cancel, done: done}
 }
 
 type dialed struct {

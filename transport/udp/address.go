@@ -3,12 +3,12 @@ package udp
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"net/netip"
-	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/foretick/foretick/transport/internal/lookup"
 )
 
 const scheme = "udp://"
@@ -52,23 +52,9 @@ func parseAddress(address string) (target, error) {
 	return target{key, host, uint16(port)}, nil
 }
 
-// resolve prefers IPv4, as Listen does, so that both agree on "localhost".
 func (t target) resolve(ctx context.Context) (netip.AddrPort, error) {
-	found, err := net.DefaultResolver.LookupIPAddr(ctx, t.host)
-	if err != nil {
-		return netip.AddrPort{}, err
-	}
-	best := found[max(0, slices.IndexFunc(found, func(a net.IPAddr) bool { return a.IP.To4() != nil }))]
-	ip, _ := netip.AddrFromSlice(best.IP)
-	zone := best.Zone
-	if _, err := strconv.Atoi(zone); zone != "" && err != nil {
-		link, err := net.InterfaceByName(zone)
-		if err != nil {
-			return netip.AddrPort{}, fmt.Errorf("zone %q: %w", zone, err)
-		}
-		zone = strconv.Itoa(link.Index) // sockets take a zone by number
-	}
-	return netip.AddrPortFrom(ip.Unmap().WithZone(zone), t.port), nil
+	ip, err := lookup.Host(ctx, t.host)
+	return netip.AddrPortFrom(ip, t.port), err
 }
 
 // bindServer opens a server's socket. Only "[::]" takes both IP versions.

@@ -73,6 +73,17 @@ func FuzzAddress(f *testing.F) {
 	})
 }
 
+func FuzzKey(f *testing.F) {
+	f.Add(must(GenerateKey().MarshalText()))
+	f.Add([]byte("AAAA\n"))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		var key Key
+		if key.UnmarshalText(text) == nil && !bytes.Equal(must(key.MarshalText()), bytes.Join(bytes.Fields(text), nil)) {
+			t.Fatalf("%q was taken for another key", text)
+		}
+	})
+}
+
 // FuzzDatagram gives the bytes to every parser as they are, and then sealed,
 // as the other side of a connection could send them.
 func FuzzDatagram(f *testing.F) {

@@ -93,13 +93,14 @@ func (s *netSocket) collect() {
 			_ = s.conn.SetReadDeadline(time.Time{}) // left by the handshake, which may race to set it
 		}
 		if err != nil {
-			// Windows fails a read for one oversized datagram or ICMP report,
-			// so carry on, but do not spin on a socket that stays broken.
+			// Windows fails a read for one oversized datagram (package net turns
+			// off its ICMP reports), so carry on, but do not spin on a broken socket.
 			if failures++; failures%1000 == 0 {
 				time.Sleep(time.Millisecond)
 			}
 			continue
 		}
+		failures = 0
 		s.mu.Lock()
 		if s.arrived.fits(n, s.capacity(), s.size.buffer) {
 			copy(s.arrived.reserve(n, unmapped(from), now()), buffer)

@@ -22,7 +22,7 @@ type Conn struct {
 	sender sender
 
 	mu    sync.Mutex
-	inbox queue
+	inbox transport.Queue
 	cause error // why the connection ended; nil until then
 }
 
@@ -33,7 +33,7 @@ type sender interface {
 }
 
 func newConn(name string, s sender) *Conn {
-	return &Conn{name: name, sender: s, inbox: newQueue(inboxSize)}
+	return &Conn{name: name, sender: s, inbox: transport.NewQueue(inboxSize)}
 }
 
 // Transport returns [WebTransport] or [WebSocket].
@@ -52,7 +52,7 @@ func (c *Conn) Send(packet []byte) {
 func (c *Conn) Receive() (packet []byte, age time.Duration, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	packet, at := c.inbox.pop()
+	packet, at := c.inbox.Pop()
 	if packet == nil {
 		return nil, 0, c.cause
 	}
@@ -72,7 +72,7 @@ func (c *Conn) deliver(packet []byte, at time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.cause == nil && validSize(len(packet)) {
-		c.inbox.push(packet, at)
+		c.inbox.Push(packet, at)
 	}
 }
 

@@ -3,6 +3,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"crypto/tls"
@@ -18,6 +19,8 @@ import (
 	"github.com/quic-go/quic-go"
 	"github.com/quic-go/quic-go/http3"
 	"github.com/quic-go/webtransport-go"
+
+	"github.com/foretick/foretick/transport/internal/lookup"
 )
 
 type dialer struct {
@@ -61,11 +64,34 @@ func (d *dialer) get(ctx context.Context) (status int, body string, err error) {
 }
 
 func (d *dialer) dialWebSocket(ctx context.Context) (*Conn, error) {
-	ws, _, err := websocket.Dial(ctx, d.url, &websocket.DialOptions{HTTPClient: d.httpClient()})
+	client := d.httpClient()
+	client.Transport = upgrader{client.Transport}
+	ws, _, err := websocket.Dial(ctx, d.url, &websocket.DialOptions{HTTPClient: client})
 	if err != nil {
 		return nil, err
 	}
-	return startClient(WebSocket, &socketWire{ws: ws}), nil
+	return startClient(WebSocket, &socketWire{ws: ws, beat: heartbeat}), nil
+}
+
+// An upgrader gets at the connection that websocket.Dial takes over.
+type upgrader struct{ http.RoundTripper }
+
+func (u upgrader) RoundTrip(r *http.Request) (*http.Response, error) {
+	resp, err := u.RoundTripper.RoundTrip(r)
+	if err != nil {
+		return nil, err
+	}
+	if conn, ok := resp.Body.(io.ReadWriteCloser); ok {
+		resp.Body = upgraded{conn}
+	}
+	return resp, nil
+}
+
+type upgraded struct{ io.ReadWriteCloser }
+
+func (u upgraded) Read(p []byte) (int, error) {
+	n, err := u.ReadWriteCloser.Read(p)
+	return n, cutShort(err)
 }
 
 func (d *dialer) dialWebTransport(ctx context.Context, o offer) (*Conn, error) {
@@ -83,15 +109,18 @@ func (d *dialer) openSession(ctx context.Context, o offer) (*sessionWire, error)
 	if err != nil {
 		return nil, err
 	}
-	addr := u.Host
-	if u.Port() == "" {
-		addr = net.JoinHostPort(u.Hostname(), "443")
+	// DialAddr's own lookup ignores ctx, and leaves a socket open if it fails.
+	server, err := lookup.Host(ctx, u.Hostname())
+	if err != nil {
+		return nil, err
 	}
+	addr := net.JoinHostPort(server.String(), cmp.Or(u.Port(), "443"))
 	cfg := d.tlsConfig(http3.NextProtoH3)
+	cfg.ServerName = cmp.Or(cfg.ServerName, u.Hostname())
 	if len(o.hashes) > 0 {
 		trustOnly(cfg, o.hashes)
 	}
-	conn, err := quic.DialAddr(ctx, addr, cfg, quicConfig())
+	conn, err := quic.DialAddr(ctx, addr, cfg, quicConfig(heartbeat))
 	if err != nil {
 		return nil, err
 	}

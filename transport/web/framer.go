@@ -126,7 +126,7 @@ func (f *framer) parse(message []byte) (packet []byte, replyDue bool, err error)
 func (f *framer) beat() (pingDue bool, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.quietBeats++; f.quietBeats > int(idleTimeout/heartbeat) {
+	if f.quietBeats++; f.quietBeats > idleBeats {
 		return false, errSilent
 	}
 	f.pingDue = f.quietBeats > 1
@@ -135,8 +135,8 @@ func (f *framer) beat() (pingDue bool, err error) {
 
 // watch pings c's peer whenever it falls silent, by calling sendControl, and
 // expels it if it stays so. It returns once done is closed.
-func (f *framer) watch(c *Conn, sendControl func(), done <-chan struct{}) {
-	ticker := time.NewTicker(heartbeat)
+func (f *framer) watch(c *Conn, beat time.Duration, sendControl func(), done <-chan struct{}) {
+	ticker := time.NewTicker(beat)
 	defer ticker.Stop()
 	for {
 		select {

@@ -26,7 +26,7 @@ func (l *Listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case !l.origins.allowsHTTP(origin, r):
 		http.Error(w, ErrOrigin.Error(), http.StatusForbidden)
 	case r.Header.Get("Upgrade") != "":
-		l.admit(w, r, WebSocket, acceptSocket)
+		l.admit(w, r, WebSocket, l.acceptSocket)
 	default:
 		l.serveOffer(w, r, origin)
 	}

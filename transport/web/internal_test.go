@@ -6,8 +6,11 @@ import (
 	"context"
 	"crypto/sha256"
 	"crypto/x509"
+	"net/http"
+	"net/url"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -49,12 +52,24 @@ func TestCertificateRenewalFailsNoClient(t *testing.T) {
 }
 
 func TestHalfOpenHandshakesAreCapped(t *testing.T) {
-	var s sessionServer
+	s := sessionServer{turnstile: turnstile{burst: 2 * maxHalfOpen}}
 	for i := range maxHalfOpen + 1 {
 		_, err := s.beginHandshake(context.Background(), nil)
 		if refused := err != nil; refused != (i == maxHalfOpen) {
 			t.Fatalf("handshake %d: %v", i, err)
 		}
+	}
+}
+
+func TestHandshakesAreHeldToARatePastABurst(t *testing.T) {
+	gate, passed := turnstile{burst: 100}, 0
+	for now := time.Hour; now < time.Hour+time.Second; now += time.Second / 10_000 {
+		if gate.pass(now) == nil {
+			passed++
+		}
+	}
+	if passed != 100+400 {
+		t.Errorf("%d handshakes in a second", passed)
 	}
 }
 
@@ -103,6 +118,23 @@ func FuzzFramer(f *testing.F) {
 		if len(packet) > transport.MaxPacket || err != nil && packet != nil || fr.sent-fr.acked > window ||
 			replyDue != (fr.control(nil) != nil) {
 			t.Fatalf("%d bytes, error %v, %d sent, %d acked", len(packet), err, fr.sent, fr.acked)
+		}
+	})
+}
+
+// FuzzOrigin looks for a page that passes for another, or needs no ticket.
+func FuzzOrigin(f *testing.F) {
+	f.Add("https://game.test:443", "https://game.test", "game.test", "ticket=00")
+	f.Add("http://[::1]:80", "http://localhost:8080", "[::1]:4433", "%")
+	f.Fuzz(func(t *testing.T, listed, origin, host, query string) {
+		p, err := newOriginPolicy([]string{listed})
+		if err != nil || listed == "*" || origin == "" || strings.HasPrefix(strings.ToLower(listed), origin) {
+			return
+		}
+		r := &http.Request{Host: host, URL: &url.URL{RawQuery: query}, Header: http.Header{"Origin": {origin}}}
+		_, page, _ := strings.Cut(origin, "://")
+		if p.allowsSession(r) || p.allowsHTTP(origin, r) && page != strings.ToLower(host) {
+			t.Fatalf("%q got in at %q", origin, host)
 		}
 	})
 }

@@ -10,10 +10,10 @@ const (
 	// gives no error, so only time reveals it.
 	fallbackAfter = time.Second
 
-	// idleTimeout is how long a silent peer is waited for. It is asked for a
-	// sign of life once a heartbeat.
-	idleTimeout = 10 * time.Second
-	heartbeat   = 2 * time.Second
+	// A silent peer is asked for a sign of life once a heartbeat, and is waited
+	// for during idleBeats of them.
+	heartbeat = 2 * time.Second
+	idleBeats = 5
 
 	// inboxSize and outboxSize are how many packets wait on a Conn.
 	inboxSize  = 128

@@ -133,13 +133,23 @@ func TestCutWebSocketIsAnErrorAndNoHalfPacket(t *testing.T) {
 	s := serve(t, web.Config{WebSocketOnly: true})
 	ws, _ := rawSocket(t, s.url, "", "")
 	peer := s.accept(t)
+	check(t, cutInAMessage(ws))
+	wantCutOff(t, peer)
+}
+
+func cutInAMessage(ws *websocket.Conn) error {
 	message, err := ws.Writer(context.Background(), websocket.MessageBinary)
-	check(t, err)
+	if err != nil {
+		return err
+	}
 	_, err = message.Write([]byte{packetKind, 0, 'a'})
-	check(t, err)
 	ws.CloseRead(context.Background())
-	check(t, ws.Ping(context.Background())) // pushes the fragment out
-	check(t, ws.CloseNow())
+	return errors.Join(err, ws.Ping(context.Background()), ws.CloseNow()) // the ping pushes the fragment out
+}
+
+func wantCutOff(t *testing.T, peer transport.Conn) {
+	t.Helper()
+	var err error
 	eventually(t, "the connection to end", func() bool {
 		var packet []byte
 		if packet, _, err = peer.Receive(); packet != nil {
@@ -164,10 +174,10 @@ func mutedSession(t *testing.T, s *server) transport.Conn {
 
 func TestTimeouts(t *testing.T) {
 	if testing.Short() {
-		t.Skip("waits for the idle timeout in real time")
+		t.Skip("waits for the timeouts in real time")
 	}
 	t.Parallel()
-	s := serve(t, web.Config{})
+	s := serve(t, web.WithHeartbeat(600*time.Millisecond))
 	quietSocket, quietSocketPeer := s.connect(t, web.WebSocket)
 	quietSession, quietSessionPeer := s.connect(t, web.WebTransport)
 	halfOpen, err := quic.DialAddr(context.Background(), s.UDPAddr().String(), anyCertificate(),

@@ -42,6 +42,8 @@ type Config struct {
 	// MaxConns is the most connections, of both transports together. The
 	// default is 1,024.
 	MaxConns int
+
+	heartbeat time.Duration // tests shorten it
 }
 
 const defaultMaxConns = 1024
@@ -52,11 +54,13 @@ var errShutDown = errors.New("the server has shut down")
 // [transport.Listener] and [http.Handler], and any goroutine may use it.
 type Listener struct {
 	maxConns  int
+	heartbeat time.Duration
 	origins   originPolicy
 	publicURL *url.URL       // nil unless configured
 	certs     *selfSigned    // nil with the operator's certificate
 	sessions  *sessionServer // nil if WebSocket only
 	running   sync.WaitGroup // one for each slot
+	upgrades  turnstile
 	shutDown  func() error
 
 	mu        sync.Mutex
@@ -78,10 +82,12 @@ func Listen(cfg Config) (*Listener, error) {
 		return nil, err
 	}
 	l := &Listener{
-		maxConns: cmp.Or(cfg.MaxConns, defaultMaxConns),
-		origins:  origins,
-		pumps:    map[*pump]struct{}{},
+		maxConns:  cmp.Or(cfg.MaxConns, defaultMaxConns),
+		heartbeat: cmp.Or(cfg.heartbeat, heartbeat),
+		origins:   origins,
+		pumps:     map[*pump]struct{}{},
 	}
+	l.upgrades.burst = max(l.maxConns, defaultMaxConns)
 	l.shutDown = sync.OnceValue(l.close)
 	if !cfg.WebSocketOnly {
 		if err := l.listenUDP(cfg); err != nil {
@@ -106,8 +112,8 @@ func (l *Listener) listenUDP(cfg Config) error {
 	if len(cfg.TLS.Certificates) == 0 && cfg.TLS.GetCertificate == nil && cfg.TLS.GetConfigForClient == nil {
 		return errors.New("the TLS configuration has no certificate")
 	}
-	l.sessions = new(sessionServer)
-	return l.sessions.listen(cmp.Or(cfg.UDPAddr, "127.0.0.1:0"), cfg.TLS, l.serveSession)
+	l.sessions = &sessionServer{turnstile: turnstile{burst: l.upgrades.burst}}
+	return l.sessions.listen(cmp.Or(cfg.UDPAddr, "127.0.0.1:0"), cfg.TLS, l.heartbeat, l.serveSession)
 }
 
 // UDPAddr returns the address that WebTransport listens on, or nil if it is off.
@@ -210,6 +216,9 @@ func (l *Listener) takeSlot() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if err := l.refusal(); err != nil {
+		return err
+	}
+	if err := l.upgrades.pass(clock()); err != nil {
 		return err
 	}
 	l.slots++

@@ -5,6 +5,8 @@ package web
 import (
 	"sync"
 	"time"
+
+	"github.com/foretick/foretick/transport"
 )
 
 // linger is how long a closing connection has to deliver its reason.
@@ -33,7 +35,7 @@ type pump struct {
 	abort    func()
 
 	mu        sync.Mutex
-	outbox    queue
+	outbox    transport.Queue
 	scheduled bool        // the next Flush will wake the writer
 	deadline  *time.Timer // of the linger; nil until hangUp
 	reason    string
@@ -45,7 +47,7 @@ func newPump(name string, w wire, l *Listener) *pump {
 		listener: l,
 		wakeups:  make(chan struct{}, 1),
 		aborted:  make(chan struct{}),
-		outbox:   newQueue(outboxSize),
+		outbox:   transport.NewQueue(outboxSize),
 	}
 	p.conn = newConn(name, p)
 	p.abort = sync.OnceFunc(func() {
@@ -73,7 +75,7 @@ func (p *pump) run() {
 
 func (p *pump) send(packet []byte) {
 	p.mu.Lock()
-	p.outbox.push(packet, clock())
+	p.outbox.Push(packet, clock())
 	scheduled := p.scheduled
 	p.scheduled = true
 	p.mu.Unlock()
@@ -127,7 +129,7 @@ func (p *pump) writeLoop() {
 func (p *pump) drain() (hungUp bool) {
 	for {
 		p.mu.Lock()
-		packet, at := p.outbox.pop()
+		packet, at := p.outbox.Pop()
 		hungUp = p.deadline != nil
 		p.mu.Unlock()
 		if packet == nil {

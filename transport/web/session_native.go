@@ -22,15 +22,15 @@ const (
 	streamWindow = 32 << 10
 )
 
-func quicConfig() *quic.Config {
+func quicConfig(beat time.Duration) *quic.Config {
 	return &quic.Config{
 		EnableDatagrams:                  true,
 		EnableStreamResetPartialDelivery: true,
 		RequireStreamCreditRelease:       true,
 
 		HandshakeIdleTimeout: handshakeTimeout / 2,
-		MaxIdleTimeout:       idleTimeout,
-		KeepAlivePeriod:      heartbeat,
+		MaxIdleTimeout:       idleBeats * beat,
+		KeepAlivePeriod:      beat,
 
 		// The smallest size, which every path carries, holds a MaxPacket.
 		InitialPacketSize:       1200,

@@ -17,13 +17,8 @@ import (
 	"github.com/quic-go/webtransport-go"
 )
 
-// Limits on QUIC connections that have no session yet.
-const (
-	// retryAbove is how many there may be before a client must prove its
-	// address, so that forged ones cannot use up the rest.
-	retryAbove  = 64
-	maxHalfOpen = 512
-)
+// maxHalfOpen is the most QUIC connections that have no session yet.
+const maxHalfOpen = 512
 
 // A sessionServer is the UDP side of a Listener.
 type sessionServer struct {
@@ -31,6 +26,7 @@ type sessionServer struct {
 	transport *quic.Transport
 	server    *webtransport.Server
 	halfOpen  atomic.Int64
+	turnstile turnstile
 	running   sync.WaitGroup
 }
 
@@ -45,20 +41,21 @@ type handshakeKey struct{}
 func handshakeOf(ctx context.Context) *handshake { return ctx.Value(handshakeKey{}).(*handshake) }
 
 // listen passes every HTTP/3 request that reaches addr to handler.
-func (s *sessionServer) listen(addr string, cfg *tls.Config, handler http.HandlerFunc) (err error) {
+func (s *sessionServer) listen(addr string, cfg *tls.Config, beat time.Duration, handler http.HandlerFunc) (err error) {
 	if s.socket, err = net.ListenPacket("udp", addr); err != nil {
 		return err
 	}
 	s.transport = &quic.Transport{
 		Conn:                s.socket,
 		ConnContext:         s.beginHandshake,
-		VerifySourceAddress: func(net.Addr) bool { return s.halfOpen.Load() >= retryAbove },
+		VerifySourceAddress: func(net.Addr) bool { return true }, // or a forged one would get state, and thrice its bytes
 	}
 	s.server = &webtransport.Server{
 		H3:          &http3.Server{Handler: handler, MaxHeaderBytes: 8 << 10},
 		CheckOrigin: func(*http.Request) bool { return true }, // handler has
 	}
-	listener, err := s.transport.Listen(http3.ConfigureTLSConfig(cfg), quicConfig())
+	// The early listener sends its settings a round trip sooner. 0-RTT stays off.
+	listener, err := s.transport.ListenEarly(http3.ConfigureTLSConfig(cfg), quicConfig(beat))
 	if err != nil {
 		return errors.Join(err, s.close())
 	}
@@ -76,7 +73,10 @@ func (s *sessionServer) listen(addr string, cfg *tls.Config, handler http.Handle
 
 func (s *sessionServer) beginHandshake(ctx context.Context, _ *quic.ClientInfo) (context.Context, error) {
 	if s.halfOpen.Load() >= maxHalfOpen {
-		return nil, errors.New("too many handshakes")
+		return nil, errBusy
+	}
+	if err := s.turnstile.pass(clock()); err != nil {
+		return nil, err
 	}
 	s.halfOpen.Add(1)
 	var finished atomic.Bool

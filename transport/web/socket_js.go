@@ -45,7 +45,7 @@ func (d *dialer) dialWebSocket(ctx context.Context) (*Conn, error) {
 	if !s.conn.ended() {
 		done := make(chan struct{})
 		s.cleanups = append(s.cleanups, func() { close(done) })
-		go s.framer.watch(s.conn, s.sendControl, done)
+		go s.framer.watch(s.conn, heartbeat, s.sendControl, done)
 	}
 	return s.conn, nil
 }

@@ -19,6 +19,7 @@ type socketWire struct {
 	ws     *websocket.Conn
 	raw    net.Conn // beneath any TLS; nil on a client
 	meter  *meter   // nil on a client
+	beat   time.Duration
 	framer framer
 	in     [maxMessage + 1]byte // the spare byte reveals an oversized message
 	out    [maxMessage]byte
@@ -27,7 +28,7 @@ type socketWire struct {
 func (w *socketWire) read(p *pump) error {
 	done := make(chan struct{})
 	var watcher sync.WaitGroup
-	watcher.Go(func() { w.framer.watch(p.conn, p.wake, done) })
+	watcher.Go(func() { w.framer.watch(p.conn, w.beat, p.wake, done) })
 	defer watcher.Wait()
 	defer close(done)
 
@@ -70,6 +71,15 @@ func (w *socketWire) readMessage() ([]byte, error) {
 		err = nil
 	}
 	return w.in[:size], err
+}
+
+// cutShort keeps the end of a connection from passing for the end of a message,
+// which is what package websocket makes of any io.EOF.
+func cutShort(err error) error {
+	if errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF
+	}
+	return err
 }
 
 func socketError(err error) error {

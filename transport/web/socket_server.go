@@ -6,8 +6,6 @@ import (
 	"bufio"
 	"context"
 	"crypto/tls"
-	"errors"
-	"io"
 	"net"
 	"net/http"
 
@@ -20,8 +18,8 @@ const sendBuffer = 32 << 10
 
 // acceptSocket upgrades a request whose origin is already checked. If it fails
 // it has answered the request.
-func acceptSocket(rw http.ResponseWriter, r *http.Request) (wire, error) {
-	w := &socketWire{meter: new(meter)}
+func (l *Listener) acceptSocket(rw http.ResponseWriter, r *http.Request) (wire, error) {
+	w := &socketWire{meter: new(meter), beat: l.heartbeat}
 	// Past the limit, the next read of the meteredConn fails.
 	allowControl := func(context.Context, []byte) bool { return w.meter.charge(1, 0, clock()) == nil }
 	var err error
@@ -68,8 +66,5 @@ func (c meteredConn) Read(p []byte) (int, error) {
 	if flood := c.meter.charge(0, n, clock()); flood != nil {
 		return 0, flood
 	}
-	if errors.Is(err, io.EOF) {
-		err = io.ErrUnexpectedEOF // or half a fragmented message would pass for whole
-	}
-	return n, err
+	return n, cutShort(err)
 }
