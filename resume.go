@@ -19,7 +19,7 @@ func (srv *Server) OnResume(f func(*Peer)) {
 }
 
 // SetRedial lets the client come back by itself when its connection breaks, or is
-// silent for 3 s. It loses no message or event, on the same transport or another.
+// silent either way for 3 s. It loses no message or event, on the same transport or another.
 // redial must not block: see [transport.Dialing].
 func (c *Client[I]) SetRedial(redial func() transport.Conn) { c.core.Redial = redial }
 

@@ -128,7 +128,7 @@ func (c *Client) Owns(id uint64) bool {
 // End closes the connection.
 func (c *Client) End(cause error) {
 	if c.Err == nil {
-		c.Err = cause
+		c.Err, c.Resuming = cause, false
 		c.conn.Close(cause.Error())
 	}
 }

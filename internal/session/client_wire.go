@@ -153,7 +153,7 @@ func (c *Client) arrive(h *snapshot.Header, n int64, arrived time.Duration) {
 
 func (c *Client) readReport(h *snapshot.Header, arrived time.Duration) {
 	if h.Echo != c.echo {
-		c.echo, c.lastEcho = h.Echo, arrived
+		c.echo, c.lastEcho, c.unanswered = h.Echo, arrived, 0
 	}
 	seq := c.seq - int64(uint16(c.seq)-h.Echo)
 	if seq <= 0 {
@@ -184,6 +184,7 @@ func (c *Client) send(dt time.Duration) {
 	if c.Err != nil || (tick == c.sentTick || c.unheard()) && c.now-c.lastSent < keepAlive {
 		return
 	}
+	c.unanswered += min(c.now-c.lastSent, keepAlive)
 	c.sentTick, c.lastSent = tick, c.now
 	c.sendOne(dt)
 	// Only inputs near the size limit need more than one.

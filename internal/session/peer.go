@@ -36,7 +36,8 @@ type Peer struct {
 	bot         *bot
 	first       int64 // the first snapshot that it is sent
 	secret      Secret
-	broken      error // what ended its last connection, while it has none
+	spent       Secret // still works until an input shows that a redial's welcome has arrived
+	broken      error  // what ended its last connection, while it has none
 	payload     []byte
 	locality    uint64
 	members     int              // of groups, that it owns

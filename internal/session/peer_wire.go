@@ -77,6 +77,7 @@ func (p *Peer) read(r *bits.Reader, arrived time.Duration) {
 		p.readHello(r)
 	case kind == inputPacket && p.ID != 0:
 		margin, p.lastHeard = p.readInput(r, arrived), p.server.now
+		p.server.revoke(&p.spent)
 	default:
 		r.Fail()
 	}

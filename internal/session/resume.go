@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/foretick/foretick/internal/bits"
+	"github.com/foretick/foretick/internal/snapshot"
 	"github.com/foretick/foretick/transport"
 )
 
@@ -26,8 +27,8 @@ const (
 	redialAfter = 3 * time.Second
 	// redialPause is the least time between two tries.
 	redialPause = 500 * time.Millisecond
-	// redialReason closes a connection without ending its player.
-	redialReason = "the client is reconnecting"
+	// redialReason closes a connection, from either side, without ending its player.
+	redialReason = "the connection broke"
 )
 
 var (
@@ -63,14 +64,21 @@ func (p *Peer) lose(err error) {
 		p.End(err)
 		return
 	}
-	p.conn.Close(err.Error())
+	p.conn.Close(redialReason)
 	p.conn, p.broken = nowhere{}, err
 }
 
-// issueSecret replaces the peer's secret.
+// revoke has one of a peer's secrets stop working.
+func (s *Server) revoke(secret *Secret) {
+	if *secret != (Secret{}) {
+		delete(s.bySecret, *secret)
+		*secret = Secret{}
+	}
+}
+
+// issueSecret gives the peer a new secret.
 func (p *Peer) issueSecret() {
 	s := p.server
-	delete(s.bySecret, p.secret)
 	if p.secret = (Secret{}); s.Entropy == nil || p.IsBot() {
 		return
 	}
@@ -87,8 +95,13 @@ func (p *Peer) issueSecret() {
 func (p *Peer) takeOver(secret Secret, ask uint64) *Peer {
 	s := p.server
 	player := s.bySecret[secret]
-	if player == nil || player.Err != nil {
+	if player == nil || player.Err != nil || ask == asContinuing && player.hasRead(p.lastSeq) {
 		return nil
+	}
+	s.revoke(&player.secret)
+	s.revoke(&player.spent)
+	if ask == asContinuing {
+		player.spent, s.bySecret[secret] = secret, player
 	}
 	player.conn.Close(errReplaced.Error())
 	player.conn, player.broken, player.lastHeard, player.lastSeq = p.conn, nil, s.now, p.lastSeq
@@ -103,6 +116,12 @@ func (p *Peer) takeOver(secret Secret, ask uint64) *Peer {
 	return player
 }
 
+// hasRead reports whether a packet is older than the peer's newest, as is the
+// hello of a connection that its client has since given up.
+func (p *Peer) hasRead(seq int64) bool {
+	return snapshot.Expand(snapshot.Low(seq, seqBits), seqBits, p.lastSeq) <= p.lastSeq
+}
+
 // A redialer is a client's means of getting back.
 type redialer struct {
 	Redial   func() transport.Conn
@@ -110,6 +129,8 @@ type redialer struct {
 	Resuming bool // a new connection is not yet welcomed
 	dialed   time.Duration
 	broken   error
+	// unanswered is how long it has been sending since the server last spoke of a packet.
+	unanswered time.Duration
 }
 
 // lose takes the error that ended the client's connection.
@@ -126,12 +147,13 @@ func (c *Client) canResume() bool {
 	return c.Redial != nil && c.Secret != (Secret{}) && c.lead.Started()
 }
 
-// redial starts a new connection if the last has broken or gone silent.
+// redial starts a new connection if the last has broken, or gone silent either way.
 func (c *Client) redial() {
 	_, broken := c.conn.(nowhere)
-	if silent := c.now-max(c.lastHeard, c.dialed) > redialAfter; c.Err == nil && c.canResume() && (silent || broken && c.now-c.dialed >= redialPause) {
+	silent := max(c.now-max(c.lastHeard, c.dialed), c.unanswered) > redialAfter
+	if c.Err == nil && c.canResume() && (silent || broken && c.now-c.dialed >= redialPause) {
 		c.conn.Close(redialReason)
-		c.conn, c.dialed, c.Resuming = c.Redial(), c.now, true
+		c.conn, c.dialed, c.unanswered, c.Resuming = c.Redial(), c.now, 0, true
 	}
 }
 

@@ -227,7 +227,8 @@ func (s *Server) reap() {
 		}
 		p.Viewer.Close()
 		delete(s.byID, p.ID)
-		delete(s.bySecret, p.secret)
+		s.revoke(&p.secret)
+		s.revoke(&p.spent)
 	}
 }
 
