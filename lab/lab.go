@@ -6,6 +6,7 @@ package lab
 import (
 	"container/heap"
 	"encoding/binary"
+	"errors"
 	"math/rand/v2"
 	"time"
 
@@ -130,6 +131,14 @@ func (p *Player[I]) Peer() *foretick.Peer {
 		p.peer = p.lab.Server.Peer(p.Client.ID())
 	}
 	return p.peer
+}
+
+// Err returns why the player is not in the game, or nil.
+func (p *Player[I]) Err() error {
+	if p.Client.Err() == nil && !p.Client.Playing() {
+		return errors.New("the player never got into the game: this network loses too much, or the run is too short")
+	}
+	return p.Client.Err()
 }
 
 // Report sums up the player's run so far.

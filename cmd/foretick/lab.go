@@ -16,23 +16,24 @@ import (
 
 type labCommand struct {
 	gameArgument
-	RTT           time.Duration `default:"100ms" help:"Round trip. A file of round trips takes its place."`
-	Jitter        time.Duration `help:"Each packet, each way, takes up to this much longer."`
-	Reorder       bool          `help:"Let jitter reorder packets."`
-	Loss          share         `placeholder:"5%" help:"Share of packets lost, each way."`
-	Net           string        `placeholder:"FILE" help:"Replay a recorded network: NAME.csv, or NAME.up with NAME.down."`
-	FPS           float64       `default:"60" help:"Each client's frames a second."`
-	Players       int           `default:"1" help:"Number of clients. The report is of the first."`
-	Seconds       *float64      `placeholder:"30" help:"Virtual time to run for. With --net, the file's length."`
-	Seed          uint64        `default:"1" help:"The same seed gives the same run."`
-	Delay         time.Duration `help:"Fix the interpolation delay, which otherwise adapts."`
-	NoShove       bool          `help:"In squares, the bot shoves nobody."`
-	NoRewind      bool          `help:"In arena, the server judges shots with no lag compensation."`
-	Moving        bool          `help:"In arena, the shooters dodge too, so an outage mispredicts them."`
-	NoPredict     bool          `help:"Turn prediction off."`
-	NoReconcile   bool          `help:"Turn reconciliation off."`
-	NoInterpolate bool          `help:"Turn interpolation off."`
-	Frames        string        `placeholder:"FILE" help:"Write what the first player drew, as CSV."`
+	RTT             time.Duration `default:"100ms" help:"Round trip. A file of round trips takes its place."`
+	Jitter          time.Duration `help:"Each packet, each way, takes up to this much longer."`
+	Reorder         bool          `help:"Let jitter reorder packets."`
+	Loss            share         `placeholder:"5%" help:"Share of packets lost, each way."`
+	Net             string        `placeholder:"NET" help:"lan, wifi, mobile, satellite or intercontinental; or a recording: NAME.csv, the output of ping, or NAME.up with NAME.down."`
+	FPS             float64       `default:"60" help:"Each client's frames a second."`
+	Players         int           `default:"1" help:"Number of clients. The report is of the first."`
+	Seconds         *float64      `placeholder:"30" help:"Virtual time to run for. With --net, that network's length."`
+	Seed            uint64        `default:"1" help:"The same seed gives the same run."`
+	Delay           time.Duration `help:"Fix the interpolation delay, which otherwise adapts."`
+	NoShove         bool          `help:"In squares, the bot shoves nobody."`
+	NoRewind        bool          `help:"In arena, the server judges shots with no lag compensation."`
+	Moving          bool          `help:"In arena, the shooters dodge too, so an outage mispredicts them."`
+	InterpolateBall bool          `help:"In pitch, clients interpolate the ball in place of predicting it."`
+	NoPredict       bool          `help:"Turn prediction off."`
+	NoReconcile     bool          `help:"Turn reconciliation off."`
+	NoInterpolate   bool          `help:"Turn interpolation off."`
+	Frames          string        `placeholder:"FILE" help:"Write what the first player drew, as CSV."`
 	output
 }
 
@@ -44,7 +45,8 @@ func (cmd *labCommand) Validate() error {
 		err = errors.Join(err, within("seconds", *cmd.Seconds, 0.1, week))
 	}
 	return errors.Join(err, cmd.onlyIn("squares", "no-shove", cmd.NoShove),
-		cmd.onlyIn("arena", "no-rewind", cmd.NoRewind), cmd.onlyIn("arena", "moving", cmd.Moving))
+		cmd.onlyIn("arena", "no-rewind", cmd.NoRewind), cmd.onlyIn("arena", "moving", cmd.Moving),
+		cmd.onlyIn("pitch", "interpolate-ball", cmd.InterpolateBall))
 }
 
 func (cmd *labCommand) onlyIn(game, flag string, set bool) error {
@@ -66,10 +68,11 @@ func (cmd *labCommand) network() (conditions network.Conditions, length time.Dur
 	conditions = network.Conditions{RTT: cmd.RTT, Jitter: cmd.Jitter, Reorder: cmd.Reorder, Loss: float64(cmd.Loss)}
 	length = 30 * time.Second
 	if cmd.Net != "" {
-		if conditions.Trace, err = network.LoadTrace(cmd.Net); err != nil {
+		loaded, err := network.Load(cmd.Net)
+		if err != nil {
 			return conditions, 0, err
 		}
-		length = conditions.Trace.Length()
+		conditions.Trace, length = loaded.Trace, loaded.Trace.Length()
 	}
 	if cmd.Seconds != nil {
 		length = seconds(*cmd.Seconds)
@@ -122,10 +125,7 @@ func runLab[I any](cmd *labCommand, g labGame[I]) (report labReport, err error) 
 		return report, err
 	}
 	l.Run(length)
-	if first.Client.Err() == nil && !first.Client.Playing() {
-		err = errors.New("the player never got into the game: this network loses too much, or the run is too short")
-	}
-	return labReport{first.Report(), l.Traffic()}, errors.Join(err, first.Client.Err(), finish())
+	return labReport{first.Report(), l.Traffic()}, errors.Join(first.Err(), finish())
 }
 
 // recordFrames writes what a player draws to a file, if one is named.

@@ -17,7 +17,7 @@ type source struct {
 }
 
 func newSource(r io.Reader) *source {
-	s := &source{meter: meter{r: r}}
+	s := &source{meter: meter{r: &newlines{text: decode(r)}}}
 	s.text = bufio.NewReader(&s.meter)
 	return s
 }
@@ -58,9 +58,7 @@ func (s *source) nextLine() (string, error) {
 	line = strings.TrimPrefix(line, "\uFEFF")
 	switch {
 	case strings.Contains(line, "\x00"):
-		return "", errors.New("this is UTF-16 or binary data: save it as UTF-8 text, or end its name in .gz if it is gzip")
-	case strings.Contains(strings.TrimSpace(line), "\r"):
-		return "", errors.New("lines end in CR alone: save it with LF or CRLF")
+		return "", errors.New("this is binary data, or UTF-16 with no byte-order mark: save it as UTF-8 text, or end its name in .gz if it is gzip")
 	case errors.Is(err, io.EOF) && line != "":
 		return line, nil
 	}

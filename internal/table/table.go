@@ -2,7 +2,7 @@
 // spreadsheets save it.
 //
 // Cells are separated by commas, semicolons or tabs, and may be quoted or
-// padded. A byte-order mark, CRLF, empty rows and a title make no difference.
+// padded. A byte-order mark, the line ends, empty rows and a title make no difference.
 // What is ambiguous is refused, with the line and the cause.
 package table
 
@@ -24,6 +24,8 @@ const (
 	maxRowBytes   = 64 << 10
 	maxTitleLines = 100
 )
+
+var errTooManyRows = errors.New("over the limit of 10 million rows")
 
 const separators = ",;\t"
 
@@ -81,7 +83,7 @@ func read(r io.Reader, f format, each func(*Row) error) error {
 			continue
 		}
 		if rows++; rows > maxRows {
-			return atLine(src.line, fmt.Errorf("over the limit of %d rows", maxRows))
+			return atLine(src.line, errTooManyRows)
 		}
 		if err = row.checkWidth(); err == nil {
 			err = each(&row)

@@ -53,6 +53,7 @@ func TestUntidyTablesReadLikeCleanOnes(t *testing.T) {
 		"clean":             "a,b\n1,2.5\n3,\n",
 		"no final newline":  "a,b\n1,2.5\n3,",
 		"BOM and CRLF":      "\uFEFF\"a\",b\r\n1,2.5\r\n3,\r\n",
+		"CR alone":          "a,b\r1,2.5\r3,\r",
 		"tabs":              "a\tnote\tb\n1\t\t2.5\n3\tx, y\t\n",
 		"semicolons":        "a;b\n1;2.5\n3;\n",
 		"empty rows":        "\n,\na,b\n\n1,2.5\n , \n;;\n\"\",\"\"\n3,\n,,,\n",
@@ -92,8 +93,7 @@ func TestErrorsGiveTheLineAndCause(t *testing.T) {
 		"a,b\n1,2,5\n":                       "line 2: the row has 3 cells instead of 2",
 		"a,b,c\n1,2,3\n1,2":                  "line 3: the row is cut short",
 		"x\na,b\n1,\"2\n3,4\n":               "line 3: extraneous or missing \"",
-		"\xff\xfea\x00,\x00b\x00":            "line 1: this is UTF-16",
-		"a,b\r1,2\r":                         "line 1: lines end in CR alone",
+		"a\x00,\x00b\x00":                    "line 1: this is binary data, or UTF-16",
 		strings.Repeat("x", 1e5):             "line 1: the row is over the limit",
 		"a,b\n" + fmt.Sprintf("%100000d", 1): "line 2: the row is over the limit",
 	} {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,8 +17,8 @@ import (
 // maxTraceTime is the latest time in a trace file.
 const maxTraceTime = 7 * 24 * time.Hour
 
-// LoadTrace reads round trips from NAME.csv, or capacity from NAME.up and
-// NAME.down: either name, or the bare NAME, loads the pair. A name that ends
+// LoadTrace reads round trips as [ParseRoundTrips] does, or capacity from NAME.up
+// and NAME.down: either name, or the bare NAME, loads the pair. A name that ends
 // in .gz is read through gzip.
 //
 // A file may hold 10 million rows in 512 MiB, and cover a week.
@@ -55,7 +56,19 @@ func loadCapacity(name, gz string) (*Trace, error) {
 // ParseRoundTrips reads a table with one row for each probe: t_ms is when it
 // was sent, and rtt_ms is its round trip, or empty if it was lost. The trace
 // starts at the first probe.
+//
+// It also reads the output of ping on Linux, macOS or Windows. Those probes are
+// evenly spaced: by their time stamps, by Linux's summary, or else a second apart.
 func ParseRoundTrips(r io.Reader) (*Trace, error) {
+	head, r := table.Peek(r)
+	isHeader := func(line string) bool { return strings.Contains(strings.ToLower(line), "rtt_ms") }
+	if slices.ContainsFunc(head, isPing) && !slices.ContainsFunc(head, isHeader) {
+		return parsePing(r)
+	}
+	return parseProbes(r)
+}
+
+func parseProbes(r io.Reader) (*Trace, error) {
 	var probes []probe
 	var last probe
 	answered := false
@@ -152,5 +165,9 @@ func milliseconds(row *table.Row, column int, most time.Duration) (time.Duration
 	case ms > float64(most.Milliseconds()):
 		return 0, row.Refuse(column, fmt.Sprintf("is over the limit of %d ms", most.Milliseconds()))
 	}
-	return time.Duration(math.Round(ms * float64(time.Millisecond))), nil
+	return fromMilliseconds(ms), nil
+}
+
+func fromMilliseconds(ms float64) time.Duration {
+	return time.Duration(math.Round(ms * float64(time.Millisecond)))
 }

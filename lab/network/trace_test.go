@@ -134,7 +134,9 @@ func TestLoadTrace(t *testing.T) {
 
 // Whatever parses must play: in order, and never before it was sent.
 func FuzzTrace(f *testing.F) {
-	f.Add(probes)
+	for _, text := range []string{probes, linuxPing, macPing, windowsPing, "[1.5] seq=1 time=1 ms\n[2] seq=9 time=1 ms"} {
+		f.Add(text)
+	}
 	f.Add("0\n0\n7\n604800000\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		trace, err := network.ParseRoundTrips(strings.NewReader(text))
