@@ -1,0 +1,25 @@
+package game
+
+import (
+	"time"
+
+	"github.com/foretick/foretick"
+	"github.com/foretick/foretick/hit"
+)
+
+// Bot gives the input for a frame: it runs to the nearest coin on its screen.
+func Bot(c *foretick.Client[Input], _ time.Duration) Input {
+	var way hit.Vec3
+	for id, p := range foretick.Seen[Player](c) {
+		if !c.Owns(id) {
+			continue
+		}
+		for _, coin := range foretick.Seen[Coin](c) {
+			if to := hit.Sub(coin.Pos, p.Pos); way == (hit.Vec3{}) || hit.Length(to) < hit.Length(way) {
+				way = to
+			}
+		}
+	}
+	way = hit.Normalize(way)
+	return Input{MoveX: way[0], MoveY: way[1]}
+}
