@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"iter"
 	"reflect"
+	"slices"
+	"time"
 	"unsafe"
 
+	"github.com/foretick/foretick/internal/predict"
 	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/schema"
 )
@@ -31,39 +34,71 @@ func Member[T any]() Kind {
 // ball. One function steps them all, through [Members] and [InputOf]. Each client
 // runs it ahead of the server, holding the last input that it knows of each other
 // player, and replays it when it learns better.
+//
+// A replay may move one of the step's events to another step, where it is foreseen
+// anew. The server confirms an event only to clients that know every member.
 func Group(step func(s *Step), members ...Kind) Kind {
-	group := &rules.Group{Step: func(s any) { step(s.(*Step)) }}
-	members = flatten(members)
+	if step == nil || len(members) == 0 {
+		panic("foretick: Group needs a step function and at least one Member")
+	}
+	group, members := &rules.Group{Step: func(s any) { step(s.(*Step)) }}, slices.Clone(members)
 	for i := range members {
+		if members[i].members != nil {
+			panic("foretick: groups do not nest; pass each to NewGame, or all their members to one Group")
+		}
 		members[i].kind.Group = group
 	}
-	return Kind{members: members}
+	return Kind{kind: rules.Kind{Priority: 1}, members: members}
 }
 
+// flatten puts each group's members in its place, with the group's options.
 func flatten(kinds []Kind) (flat []Kind) {
 	for _, k := range kinds {
 		if k.members == nil {
 			flat = append(flat, k)
 		}
-		flat = append(flat, k.members...)
+		for _, member := range k.members {
+			member.kind.Always = member.kind.Always || k.kind.Always
+			member.kind.Priority *= k.kind.Priority
+			flat = append(flat, member)
+		}
 	}
 	return flat
 }
 
 // Members yields the entities of a kind to a group's step, in the same order on
 // every side. A client has only those that it predicts.
-func Members[T any](s *Step) iter.Seq2[ID, *T] { return Owned[T](s) }
+func Members[T any](s *Step) iter.Seq2[ID, *T] {
+	return func(yield func(ID, *T) bool) {
+		owner := s.ofShared("Members", "a player's step cannot change them, but can look at them with Present")
+		kind := sharedKind[T](owner.Scene.Game)
+		for _, b := range owner.Bodies {
+			if b.Kind == kind && owner.Lives(b) && !yield(ID(b.ID), (*T)(b.State)) {
+				return
+			}
+		}
+	}
+}
 
 // InputOf returns, to a group's step, the input of the player that owns a member.
 // It is zero for one with no owner.
 func InputOf[I any](s *Step, member ID) (input I) {
-	if t := s.game().Input.Type; t != reflect.TypeFor[I]() {
+	owner := s.ofShared("InputOf", "a player's step has its input as an argument")
+	if t := owner.Scene.Game.Input.Type; t != reflect.TypeFor[I]() {
 		panic(fmt.Sprintf("foretick: InputOf must ask for the game's input, %v, not %v", t, reflect.TypeFor[I]()))
 	}
-	if p := s.owner.InputOf(uint64(member)); p != nil {
+	if p := owner.InputOf(uint64(member)); p != nil {
 		input = *(*I)(p)
 	}
 	return input
+}
+
+// ofShared returns the owner of a step that runs for all players.
+func (s *Step) ofShared(what, advice string) *predict.Owner {
+	if !s.running().IsShared() {
+		panic("foretick: " + what + " is for a group's step; " + advice)
+	}
+	return s.owner
 }
 
 // Present yields the entities of an ownerless kind or of a group where this very
@@ -71,9 +106,8 @@ func InputOf[I any](s *Step, member ID) (input I) {
 func Present[T any](s *Step) iter.Seq2[ID, T] {
 	return func(yield func(ID, T) bool) {
 		owner, kind := s.running(), sharedKind[T](s.game())
-		dst := owner.Scene.Scratch[kind.Index]
-		for index := range owner.Shared.Bodies {
-			if id := owner.Present(index, kind, dst); id != 0 && !yield(ID(id), *(*T)(dst)) {
+		for _, b := range owner.Shared.Bodies {
+			if b.Kind == kind && owner.Lives(b) && !yield(ID(b.ID), *(*T)(owner.Present(b))) {
 				return
 			}
 		}
@@ -83,7 +117,7 @@ func Present[T any](s *Step) iter.Seq2[ID, T] {
 func sharedKind[T any](game *rules.Game) *rules.Kind {
 	kind := game.Entity(reflect.TypeFor[T]())
 	if !kind.Shared {
-		panic("foretick: " + kind.Name + " is neither ownerless nor in a group; look at it with Seen")
+		panic("foretick: " + kind.Name + " is neither ownerless nor in a group; register it with Ownerless or Member, or look at it with Seen from a player's step")
 	}
 	return kind
 }
@@ -99,3 +133,7 @@ func (srv *Server) PredictWhen(predicts func(p *Peer, id ID) bool) {
 // A PredictWhen function can use it to hold on to an entity for longer than it
 // would take one up.
 func (p *Peer) Predicts(id ID) bool { return p.core.Viewer.Predicts(uint64(id)) }
+
+// Predicting returns the time on the server's clock at which predicted entities
+// are drawn. It is ahead of that clock, as [Client.Shown] is behind it.
+func (c *Client[I]) Predicting() time.Duration { return c.core.Predicting() }

@@ -5,8 +5,6 @@ import (
 	"unsafe"
 
 	"github.com/foretick/foretick/internal/rules"
-	"github.com/foretick/foretick/internal/schema"
-	"github.com/foretick/foretick/internal/view"
 )
 
 // A Body is one predicted entity.
@@ -28,6 +26,7 @@ type Body struct {
 	easing   bool
 	before   []int64 // its state before a replay
 	wasThere bool    // before the replay
+	jumped   bool    // in the steps that it replaces
 	knew     bool    // at the step that the replay starts from
 	teleport int64   // the server's last, as a snapshot number
 	snapsAt  int64   // the step at which the client learned of that
@@ -43,7 +42,11 @@ func (b *Body) reset(kind *rules.Kind, id uint64, history int64) {
 	*b = Body{ID: id, Kind: kind, State: b.State, Relay: b.Relay, past: b.past, history: history, offset: b.offset, before: b.before}
 }
 
-func (b *Body) livesAt(step int64) bool { return b.Born <= step && step < b.Gone }
+// LivesAt reports whether a step starts with the body there.
+func (b *Body) LivesAt(step int64) bool { return b.Born <= step && step < b.Gone }
+
+// JumpedTo returns the last step that is known to have started after a teleport.
+func (b *Body) JumpedTo() int64 { return b.jumpedTo }
 
 func (b *Body) row(step int64) []int64 {
 	stride := int64(1 + exact(b.Kind).Words)
@@ -59,67 +62,4 @@ func (b *Body) record(step int64) {
 		row[0] = 1
 	}
 	exact(b.Kind).Pack(b.State, row[1:])
-}
-
-// Self is the view.Layer of an owner's entities: each lies between its states
-// at the two ends of a step.
-type Self struct {
-	Owner *Owner
-	View  *view.View
-	Eased bool
-	// Knows, if set, leaves out the bodies that the viewer does not predict.
-	Knows func(id uint64) bool
-}
-
-// step returns the step that starts at or just after the drawn moment.
-func (s *Self) step() int64 { return (s.View.Self + view.StepUnit - 1) / view.StepUnit }
-
-// Len implements view.Layer.
-func (s *Self) Len() int { return len(s.Owner.Bodies) }
-
-// Index implements view.Layer.
-func (s *Self) Index(id uint64) int {
-	if i := s.Owner.index(id); i >= 0 && s.shows(s.Owner.Bodies[i]) {
-		return i
-	}
-	return -1
-}
-
-// Draw implements view.Layer.
-func (s *Self) Draw(index int, kind *rules.Kind, dst unsafe.Pointer) uint64 {
-	b := s.Owner.Bodies[index]
-	if b.Kind != kind || !s.shows(b) {
-		return 0
-	}
-	s.draw(b, dst)
-	return b.ID
-}
-
-func (s *Self) shows(b *Body) bool { return b.livesAt(s.step()) && (s.Knows == nil || s.Knows(b.ID)) }
-
-func (s *Self) draw(b *Body, dst unsafe.Pointer) {
-	layout, step := exact(b.Kind), s.step()
-	if step >= b.Gone {
-		layout.Unpack(b.at(b.Gone-1), dst)
-	} else if jumped := b.row(step)[0] != 0; jumped || step == b.Born {
-		layout.Unpack(b.at(step), dst)
-	} else {
-		share := float64(s.View.Self-(step-1)*view.StepUnit) / view.StepUnit
-		layout.Blend(b.at(step-1), b.at(step), schema.Mix{Share: share, Early: true}, dst)
-	}
-	if s.Eased && b.easing {
-		layout.Shift(dst, b.offset)
-	}
-}
-
-// Origin implements view.Layer. A base that has just ended stays where it last
-// was, since those who rode on it are drawn in the past.
-func (s *Self) Origin(id uint64) (at [3]float64, ok bool) {
-	b := s.Owner.Body(id)
-	if b == nil || !b.Kind.IsBase() || b.Born > s.step() || b.Born >= b.Gone {
-		return at, false
-	}
-	dst := s.Owner.Scene.Scratch[b.Kind.Index]
-	s.draw(b, dst)
-	return b.Kind.Position(dst), true
 }

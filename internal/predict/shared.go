@@ -3,7 +3,6 @@ package predict
 import (
 	"unsafe"
 
-	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/view"
 )
 
@@ -37,7 +36,7 @@ func (o *Owner) stepShared() {
 func (o *Owner) carry() {
 	for i := 0; o.Shared != nil && i < len(o.Bodies); i++ {
 		b := o.Bodies[i]
-		if b.Kind.Rides == nil || !b.livesAt(o.Next) {
+		if b.Kind.Rides == nil || !b.LivesAt(o.Next) || *b.Kind.Base(b.State) == 0 {
 			continue
 		}
 		from, was := o.Shared.Origin(*b.Kind.Base(b.State), o.Next)
@@ -50,25 +49,20 @@ func (o *Owner) carry() {
 
 // Origin returns where a shared entity that can be ridden was as a recent step started.
 func (o *Owner) Origin(id uint64, step int64) (at [3]float64, ok bool) {
-	if b := o.Body(id); b != nil && b.Kind.IsBase() && b.livesAt(step) {
+	if b := o.Body(id); b != nil && b.Kind.IsBase() && b.LivesAt(step) {
 		return exact(b.Kind).Position(b.at(step)), true
 	}
 	return at, false
 }
 
-// Present sets dst to the shared body at an index as the running step leaves it,
-// and returns its id, or 0 if it is of another kind or is not there.
-func (o *Owner) Present(index int, kind *rules.Kind, dst unsafe.Pointer) uint64 {
-	b := o.Shared.Bodies[index]
-	switch {
-	case b.Kind != kind || !b.livesAt(o.Next+1):
-		return 0
-	case o.IsShared():
-		kind.Copy(dst, b.State)
-	default:
-		exact(kind).Unpack(b.at(o.Next+1), dst)
+// Present returns the state of a shared body as the running step leaves it.
+func (o *Owner) Present(b *Body) unsafe.Pointer {
+	if o.IsShared() {
+		return b.State
 	}
-	return b.ID
+	dst := o.Scene.Scratch[b.Kind.Index]
+	exact(b.Kind).Unpack(b.at(o.Next+1), dst)
+	return dst
 }
 
 // InputOf returns the input of a member's owner in the running step, or nil.

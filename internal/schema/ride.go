@@ -15,9 +15,13 @@ func (p *Plan) findRides() error {
 		if !leaf.tag.has("rides") {
 			continue
 		}
-		bounded := slices.ContainsFunc(p.Axes, func(l *Leaf) bool { return l.tag.has("min") || l.tag.has("max") })
-		if p.Rides != nil || len(p.Axes) == 0 || bounded {
-			return fmt.Errorf("%s: option rides goes on one field of a kind that has a position with no min or max", leaf.Name)
+		switch {
+		case p.Rides != nil:
+			return fmt.Errorf("%s: option rides is already on %s; keep one", leaf.Name, p.Rides.Name)
+		case len(p.Axes) == 0:
+			return fmt.Errorf("%s: option rides needs a position; add the option position to the tag of the coordinates", leaf.Name)
+		case slices.ContainsFunc(p.Axes, func(l *Leaf) bool { return l.tag.has("min") || l.tag.has("max") }):
+			return fmt.Errorf("%s: a rider's position is sent relative to its base, so take min and max off it", leaf.Name)
 		}
 		p.Rides = leaf
 	}

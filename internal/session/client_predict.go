@@ -16,6 +16,7 @@ const replayPerFrame = 40
 func (c *Client) addPredictors(scene view.Scene) {
 	format := command.NewFormat(c.Game.Input, c.Game.Rates)
 	outbox := command.NewOutbox(format)
+	c.handovers.client = c
 	add := func() (*predict.Predictor, view.Layer) {
 		p := predict.NewPredictor(format, outbox, scene)
 		p.Emitted, c.Predictors = c.emit, append(c.Predictors, p)
@@ -38,7 +39,7 @@ func (c *Client) reconcile() {
 		return
 	}
 	c.newest.unreconciled = false
-	c.handovers.note(&c.Scene, &c.mirror.Own, c.Predictors)
+	c.noteHandovers()
 	mode := predict.Mend
 	if c.NoReconciliation {
 		mode = predict.Census
@@ -81,4 +82,10 @@ func (c *Client) ease(dt time.Duration) {
 		p.Ease(dt)
 	}
 	c.handovers.advance(&c.Scene, dt)
+}
+
+// Predicting returns the server time at which predicted entities were last drawn.
+func (c *Client) Predicting() time.Duration {
+	self := c.Scene.Others.View.Self
+	return c.Game.StepTime(self/view.StepUnit) + c.Game.StepTime(self%view.StepUnit)/view.StepUnit
 }

@@ -16,11 +16,13 @@ import (
 // it is predicted, and the past, where it is interpolated.
 const handoverTime = 500 * time.Millisecond
 
-// A handover hides the jump of an entity that starts or stops being predicted.
+// A handover hides the jump of an entity that starts or stops being predicted,
+// or whose base does.
 type handover struct {
 	id      uint64
 	kind    *rules.Kind
 	was     []int64 // as it was last drawn the old way
+	since   int64   // the View.Time then
 	offset  []float64
 	left    time.Duration
 	pending bool // the offset is not yet measured
@@ -31,32 +33,78 @@ type handovers struct {
 	words  []int64
 	scaled []float64
 	adjust func(id uint64, drawn unsafe.Pointer)
+	client *Client
 }
 
-// note looks, before a reconciliation, for entities that it will move between
-// the scene's layers, and notes how they were drawn.
-func (h *handovers) note(scene *view.Scene, own *replicate.Reflection, predictors []*predict.Predictor) {
-	others := scene.Others.Source.Roster()
+// noteHandovers looks, before a reconciliation, for entities that it will move
+// between the scene's layers, and notes how they were drawn.
+func (c *Client) noteHandovers() {
+	own, others := &c.mirror.Own, c.mirror.Others.Roster()
 	for index, life := range own.Roster().Lives {
-		// Only one that has been in both layers needs a closer look.
-		if life.Kind == nil || others.Newest(life.ID) < 0 || own.Roster().Newest(life.ID) != int32(index) {
+		if life.Kind == nil {
 			continue
 		}
-		was := slices.ContainsFunc(predictors, func(p *predict.Predictor) bool { return p.Body(life.ID) != nil && p.Lives(p.Body(life.ID)) })
-		if is := own.Newest(index) != nil; was != is && scene.Find(life.ID, life.Kind) {
-			h.add(life.ID, life.Kind, scene.Scratch[life.Kind.Index])
+		inBoth, isBase := others.Newest(life.ID) >= 0, life.Kind.IsBase()
+		if !inBoth && !isBase || own.Roster().Newest(life.ID) != int32(index) || c.predicts(life.ID) == (own.Newest(index) != nil) {
+			continue
+		}
+		if inBoth && c.Scene.Find(life.ID, life.Kind) {
+			c.handovers.add(&c.Scene, life.ID, life.Kind)
+		}
+		if isBase {
+			c.noteRiders(life.ID)
 		}
 	}
 }
 
-func (h *handovers) add(id uint64, kind *rules.Kind, drawn unsafe.Pointer) {
+func (c *Client) predicts(id uint64) bool {
+	return slices.ContainsFunc(c.Predictors, func(p *predict.Predictor) bool {
+		b := p.Body(id)
+		return b != nil && p.Lives(b)
+	})
+}
+
+// noteRiders notes those who are drawn on a base, and so would jump with it.
+func (c *Client) noteRiders(base uint64) {
+	for index, life := range c.mirror.Others.Roster().Lives {
+		kind := life.Kind
+		if kind != nil && kind.Rides != nil && c.Scene.Draw(c.Scene.Own.Len()+index, kind) != 0 && *kind.Base(c.Scratch[kind.Index]) == base {
+			c.handovers.add(&c.Scene, life.ID, kind)
+		}
+	}
+}
+
+// teleported reports whether a teleport parts how an entity was drawn before its
+// handover from how it is drawn now.
+func (c *Client) teleported(o *handover) bool {
+	for _, p := range c.Predictors {
+		if b := p.Body(o.id); b != nil && b.JumpedTo()*view.TickUnit > o.since*c.Game.StepsPerTick {
+			return true
+		}
+	}
+	sent := c.lastTeleport(&c.mirror.Others, o.id)
+	return c.lastTeleport(&c.mirror.Own, o.id) > o.since || sent > o.since && (o.pending || sent <= c.Scene.Others.View.Time)
+}
+
+// lastTeleport returns a View.Time, or 0.
+func (c *Client) lastTeleport(table *replicate.Reflection, id uint64) int64 {
+	if index := table.Roster().Newest(id); index >= 0 {
+		if row := table.Newest(int(index)); row != nil {
+			return view.SnapshotTime(c.Game.Rates, row.Teleport())
+		}
+	}
+	return 0
+}
+
+// add takes an entity that the scene has just drawn.
+func (h *handovers) add(scene *view.Scene, id uint64, kind *rules.Kind) {
 	i := slices.IndexFunc(h.all, func(o handover) bool { return o.id == id })
 	if i < 0 {
 		i, h.all = len(h.all), slices.Grow(h.all, 1)[:len(h.all)+1]
 	}
 	o, layout := &h.all[i], kind.Layouts[schema.Exact]
-	*o = handover{id, kind, zeroed(o.was, layout.Words), zeroed(o.offset, layout.Words), handoverTime, true}
-	layout.Pack(drawn, o.was)
+	*o = handover{id, kind, zeroed(o.was, layout.Words), scene.Others.View.Time, zeroed(o.offset, layout.Words), handoverTime, true}
+	layout.Pack(scene.Scratch[kind.Index], o.was)
 }
 
 func zeroed[T any](s []T, n int) []T { return append(s[:0], make([]T, n)...) }
@@ -64,7 +112,9 @@ func zeroed[T any](s []T, n int) []T { return append(s[:0], make([]T, n)...) }
 // start measures the jumps that this frame would show.
 func (h *handovers) start(scene *view.Scene) {
 	for i := range h.all {
-		if o := &h.all[i]; o.pending && scene.Find(o.id, o.kind) {
+		if o := &h.all[i]; h.client.teleported(o) {
+			o.left = 0
+		} else if o.pending && scene.Find(o.id, o.kind) {
 			layout := o.kind.Layouts[schema.Exact]
 			h.words = zeroed(h.words, layout.Words)
 			layout.Pack(scene.Scratch[o.kind.Index], h.words)

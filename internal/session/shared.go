@@ -31,6 +31,7 @@ func (s *Server) runShared(due int64) {
 			s.relay(b)
 		}
 		s.Shared.Step()
+		s.Shared.Record() // for the players' own steps
 		s.judge(Cause{})
 		for _, p := range s.lockstep {
 			p.runStep(p.taken)
@@ -79,6 +80,19 @@ func (s *Server) prepareShared() {
 			}
 		}
 	}
+	s.touchRiders()
+}
+
+// touchRiders has the snapshot look at every rider. One that walks against its
+// base moves on that, although its own state may stay the same.
+func (s *Server) touchRiders() {
+	for _, kind := range s.Game.Kinds {
+		for place := 0; kind.Rides != nil && place < s.World.Places(kind); place++ {
+			if e := s.World.At(kind, place); e != nil && *kind.Base(e.State) != 0 {
+				s.World.Touch(e)
+			}
+		}
+	}
 }
 
 func (s *Server) origin(rider *world.Entity, base uint64) (at [3]float64, ok bool) {
@@ -91,13 +105,22 @@ func (s *Server) origin(rider *world.Entity, base uint64) (at [3]float64, ok boo
 	return s.Shared.Origin(base, s.Shared.Next)
 }
 
-// foresees reports whether a client predicts all that a shared event came from.
-// No other is told of it, since it may give away what that one may not know.
+// foresees reports whether a client is told of a shared event: if it predicts the
+// ownerless entity, or knows all the members, that the event came from. To any
+// other, the event may give away what it must not know.
 func (p *Peer) foresees(e *predict.Event) bool {
 	if e.Group == nil {
 		return p.Viewer.Predicts(e.Entity)
 	}
-	return !slices.ContainsFunc(p.server.Shared.Bodies, func(b *predict.Body) bool {
-		return b.Kind.Group == e.Group && p.server.Shared.Lives(b) && !p.Viewer.Predicts(b.ID)
+	return !p.server.Hub.Hides() || !slices.ContainsFunc(p.server.Shared.Bodies, func(b *predict.Body) bool {
+		return b.Kind.Group == e.Group && b.LivesAt(e.Step) && !p.Viewer.Predicts(b.ID) && !p.interpolates(b.ID)
 	})
+}
+
+// interpolates goes by the last snapshot, so it holds for an entity that a Judge
+// has just despawned.
+func (p *Peer) interpolates(id uint64) bool {
+	roster := p.Viewer.Roster()
+	index := roster.Newest(id)
+	return index >= 0 && roster.Lives[index].Until == 0
 }
