@@ -1,0 +1,54 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/foretick/foretick"
+	"github.com/foretick/foretick/examples/pitch"
+	"github.com/foretick/foretick/examples/pitch/gauge"
+	"github.com/foretick/foretick/examples/pitch/web/site"
+	"github.com/foretick/foretick/lab"
+)
+
+var pitchExample = example{name: "pitch", newRoom: pitch.NewRoom, lab: pitchLab, bots: botsOf(pitch.Game, pitchPilot), demo: site.Demo}
+
+func pitchPilot(seat int) lab.Pilot[pitch.Input] { return pitch.Autopilot(seat) }
+
+// A pitchReport adds the ball of all players to the first one's report.
+type pitchReport struct {
+	labReport
+	gauge.Figures
+}
+
+func (r pitchReport) String() string { return r.Figures.String() + "\n" + r.labReport.String() }
+
+func pitchLab(cmd *labCommand) (fmt.Stringer, error) {
+	if err := within("players", cmd.Players, 1, pitch.MaxPlayers); err != nil {
+		return nil, fmt.Errorf("in pitch, %w", err)
+	}
+	g := gauge.New()
+	var unsent error
+	report, err := runLab(cmd, labGame[pitch.Input]{
+		game: g.Game, newRoom: func() *foretick.Server { return g.Server },
+		watch: func(c *foretick.Client[pitch.Input]) {
+			if cmd.InterpolateBall {
+				unsent = errors.Join(unsent, foretick.Send(c, pitch.Prefer{Mode: pitch.Interpolated}))
+			}
+		},
+		pilot:   func(seat int) lab.Pilot[pitch.Input] { return g.Watch(pitchPilot(seat)) },
+		columns: []string{"self_x", "self_y", "ball_x", "ball_y"}, drawn: pitchDrawn,
+	})
+	return pitchReport{report, g.Figures()}, errors.Join(err, unsent)
+}
+
+func pitchDrawn(c *foretick.Client[pitch.Input], cells []string) {
+	for id, p := range foretick.Seen[pitch.Player](c) {
+		if c.Owns(id) {
+			cells[0], cells[1] = decimal(p.Pos.X), decimal(p.Pos.Y)
+		}
+	}
+	for _, ball := range foretick.Seen[pitch.Ball](c) {
+		cells[2], cells[3] = decimal(ball.Pos.X), decimal(ball.Pos.Y)
+	}
+}
