@@ -1,0 +1,257 @@
+package protocol
+
+import (
+	"encoding/binary"
+	"fmt"
+	"hash/fnv"
+	"slices"
+)
+
+// maxReceipts keeps a packet small, and is under H for any game.
+const maxReceipts = 16
+
+type command struct {
+	number, start, end int64
+	view
+	input []int64
+}
+
+type inStream struct {
+	data    []byte
+	read    int
+	owesAck bool
+}
+
+// A port is a client as someone would write it in another language.
+type port struct {
+	mirror
+	id, first, newest int64
+	secret            []byte
+	refusal           string
+
+	packets   int64
+	parts     map[int64]int64 // by snapshot
+	lastPart  int64           // of the newest snapshot, or -1
+	sharedDue int64
+	commands  []command // that the server may lack
+	made      int64
+
+	eventsIn, messagesIn inStream
+	messagesOut          []byte
+	messagesAcked        int64
+	wantsCounts          bool
+
+	records  []string // of events, as text
+	messages []value
+}
+
+func newPort(lines string) *port {
+	return &port{parts: map[int64]int64{}, mirror: mirror{
+		schema: newSchema(lines), own: newTable(), others: newTable(), codes: map[int64][]sentCode{}, met: map[string]int{},
+	}}
+}
+
+func (p *port) startPacket(packetType int64) *writer {
+	w := new(writer)
+	p.packets++
+	w.u(8, packetType)
+	w.u(24, p.packets)
+	return w
+}
+
+func (p *port) hello(payload []byte, ask int64) []byte {
+	digest, hashes := fnv.New64a(), []int64{}
+	for _, line := range p.lines {
+		digest.Write([]byte(line + "\n"))
+		hashes = append(hashes, int64(digest.Sum64()^digest.Sum64()>>32))
+	}
+	w := p.startPacket(1)
+	w.u(8, 1)
+	w.u(64, int64(digest.Sum64()))
+	w.uint(4, int64(len(hashes)))
+	for _, hash := range hashes {
+		w.u(16, hash)
+	}
+	w.uint(0, int64(len(payload)))
+	w.bytes(payload)
+	if w.u(2, ask); ask != 0 {
+		w.bytes(p.secret)
+	}
+	return w.data
+}
+
+// receive reports whether the packet was a part of a snapshot that it decoded.
+func (p *port) receive(packet []byte) bool {
+	r := &reader{data: packet}
+	if packet[0] >= 0x80 {
+		return p.id != 0 && p.readPart(r)
+	}
+	if r.u(8) == 3 {
+		p.refusal = fmt.Sprintf("%d %s", r.u(16), packet[3:])
+		return false
+	}
+	id, first := r.u(32), r.u(40)
+	if p.secret = r.bytes(16); p.id == 0 {
+		p.id, p.first, p.newest = id, first, first-1
+	}
+	return false
+}
+
+func (p *port) readPart(r *reader) bool {
+	h := readHeader(r, p.newest)
+	if h.n < p.newest || p.parts[h.n]>>h.part&1 == 1 {
+		p.meet("dropped part", true)
+		return false
+	}
+	if p.header = h; h.n > p.newest {
+		p.newest, p.lastPart = h.n, -1
+	}
+	if p.parts[h.n] |= 1 << h.part; h.last {
+		p.lastPart = h.part
+	}
+	p.meet("third part", h.part >= 2)
+	p.meet("unknown age", h.age == unknown)
+	p.commands = slices.DeleteFunc(p.commands, func(c command) bool { return c.number <= h.command })
+	if h.streams {
+		p.readStreams(r)
+	}
+	if h.part == 0 && p.shares {
+		p.sharedDue = r.uint(0)
+	}
+	if p.readEntities(r); r.left() >= 8 {
+		panic("a part has bytes left over")
+	}
+	if p.lastPart >= 0 && p.parts[h.n] == 2<<p.lastPart-1 {
+		p.parts[h.n] = whole
+		if !p.paced && (!h.lean || p.parts[h.n-1] == whole && p.parts[h.n-2] == whole) {
+			p.quiet = h.n
+			p.meet("lean", h.lean)
+		}
+	}
+	return true
+}
+
+func (p *port) readStreams(r *reader) {
+	if r.bit() {
+		p.messagesAcked = max(p.messagesAcked, r.low(24, p.messagesAcked))
+	}
+	for _, record := range p.eventsIn.readSegment(r) {
+		p.records = append(p.records, p.describeEvent(record))
+	}
+	for _, record := range p.messagesIn.readSegment(r) {
+		p.messages = append(p.messages, p.readValue(record))
+	}
+}
+
+// readSegment returns the records that a segment completes.
+func (s *inStream) readSegment(r *reader) (records []*reader) {
+	if !r.bit() {
+		return nil
+	}
+	have := int64(len(s.data))
+	offset, _ := r.low(24, have), r.bit()
+	data := r.bytes(r.uint(4))
+	if s.owesAck = true; offset <= have && have < offset+int64(len(data)) {
+		s.data = append(s.data, data[have-offset:]...)
+	}
+	for {
+		size, n := binary.Uvarint(s.data[s.read:])
+		end := s.read + n + int(size)
+		if n == 0 || end > len(s.data) {
+			return records
+		}
+		records, s.read = append(records, &reader{data: s.data[s.read+n : end]}), end
+	}
+}
+
+func (s *inStream) writeAck(w *writer) {
+	if w.bit(s.owesAck) {
+		w.u(24, int64(len(s.data)))
+	}
+	s.owesAck = false
+}
+
+func (p *port) describeEvent(r *reader) string {
+	tick := p.n * p.every
+	switch r.u(3) {
+	case 0:
+		return fmt.Sprintln("confirm", r.low(32, tick*p.steps), r.uint(0), r.uint(0), p.readValue(r))
+	case 1:
+		return fmt.Sprintln("announce", r.low(32, tick), p.readValue(r))
+	case 2:
+		return fmt.Sprintln("claim", r.low(32, tick*p.steps), r.uint(8))
+	case 3:
+		return fmt.Sprintln("follow", r.uint(8))
+	}
+	return fmt.Sprintln("counts", r.uint(4), r.uint(4), r.uint(4), r.uint(4), r.uint(4))
+}
+
+func (p *port) send(message value) {
+	record := p.encode(message)
+	p.messagesOut = append(binary.AppendUvarint(p.messagesOut, uint64(len(record))), record...)
+}
+
+func (p *port) addCommand(start, end int64, v view, input []any) {
+	p.made++
+	p.commands = append(p.commands, command{p.made, start, end, v, p.input.pack(input)})
+	p.commands = p.commands[max(0, len(p.commands)-40):]
+}
+
+func (p *port) inputPacket() []byte {
+	w := p.startPacket(4)
+	count := min(p.newest-max(p.settled, p.first-1), maxReceipts)
+	w.u(23, p.newest)
+	w.uint(2, count)
+	for n := p.newest - count + 1; n <= p.newest; n++ {
+		if !w.bit(p.parts[n] == whole) {
+			w.uint(0, p.parts[n])
+		}
+	}
+	w.u(8, 0)
+	p.eventsIn.writeAck(w)
+	p.messagesIn.writeAck(w)
+	if unacked := p.messagesOut[p.messagesAcked:]; w.bit(len(unacked) > 0) {
+		size := min(len(unacked), 400)
+		w.u(24, p.messagesAcked)
+		w.bit(size < len(unacked))
+		w.uint(4, int64(size))
+		w.bytes(unacked[:size])
+	}
+	w.bit(p.wantsCounts)
+	var previous *command
+	for i := range p.commands {
+		w.bit(true)
+		p.writeCommand(w, &p.commands[i], previous)
+		previous = &p.commands[i]
+	}
+	w.bit(false)
+	return w.data
+}
+
+func (p *port) writeCommand(w *writer, c, previous *command) {
+	time, snapshot := 1024*(c.start/p.steps), c.start/p.steps/p.every
+	if previous == nil {
+		w.u(24, c.number)
+		w.u(32, c.start)
+	} else {
+		w.uint(0, c.start-previous.end)
+		time, snapshot = previous.time+4*(c.self-previous.self)/p.steps, previous.snapshot
+	}
+	w.uint(0, c.end-c.start-1)
+	w.uint(8, 256*c.start-c.self)
+	w.int(3, c.time-time)
+	w.int(0, c.snapshot-snapshot)
+	if w.bit(c.parts != whole || c.linear) {
+		w.uint(0, (c.parts+1)%(1<<32))
+		w.bit(c.linear)
+	}
+	if previous == nil {
+		p.input.writePlain(w, c.input)
+	} else if w.bit(!slices.Equal(c.input, previous.input)) {
+		for i, word := range c.input {
+			if change := word - previous.input[i]; w.bit(change != 0) {
+				w.int(4, change)
+			}
+		}
+	}
+}

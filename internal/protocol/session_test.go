@@ -1,0 +1,322 @@
+package protocol
+
+import (
+	"bytes"
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/foretick/foretick"
+	"github.com/foretick/foretick/transport"
+)
+
+var seeds = flag.Uint64("seeds", 1, "how many seeds of each session to play")
+
+// A lane is one direction of a link. Its packets take one tick, or with loss up to three.
+type lane struct {
+	loss float64
+	due  [4][][]byte
+}
+
+func (l *lane) add(dice *rand.Rand, packet []byte) {
+	wait := 1
+	if l.loss > 0 {
+		wait += dice.IntN(12) / 10 * (1 + dice.IntN(2))
+	}
+	if dice.Float64() >= l.loss {
+		l.due[wait] = append(l.due[wait], bytes.Clone(packet))
+	}
+	if dice.Float64() < min(l.loss, 1-l.loss) {
+		l.due[2] = append(l.due[2], bytes.Clone(packet))
+	}
+}
+
+func (l *lane) arrivals() [][]byte {
+	l.due = [4][][]byte{l.due[1], l.due[2], l.due[3]}
+	return l.due[0]
+}
+
+// A session plays a port against a room, and checks all that the port decodes.
+type session struct {
+	t        *testing.T
+	room     *room
+	port     *port
+	conn     transport.Conn
+	dice     *rand.Rand
+	up, down lane
+	ask      int64
+	tap      func(direction string, packet []byte)
+
+	next, drawn int64                     // the port's next step, and its view's time
+	inputs      map[int64]value           // by step
+	pictures    map[int64]map[int64]value // by step
+	sent        []value
+}
+
+func newSession(t *testing.T, r *room, lines string, seed uint64) *session {
+	s := &session{
+		t: t, room: r, port: newPort(lines), dice: rand.New(rand.NewPCG(seed, 2)), tap: func(string, []byte) {},
+		inputs: map[int64]value{}, pictures: map[int64]map[int64]value{},
+	}
+	s.dial()
+	return s
+}
+
+func (s *session) dial() {
+	var served transport.Conn
+	s.conn, served = transport.Pair()
+	s.room.Accept(served)
+}
+
+func (s *session) run(d time.Duration) {
+	s.t.Helper()
+	for range d / tickTime {
+		s.frame()
+		for _, packet := range s.up.arrivals() {
+			s.tap("up", packet)
+			s.conn.Send(packet)
+		}
+		s.tap("tick", nil)
+		s.room.Advance(s.room.UntilTick())
+		for packet, _, err := s.conn.Receive(); packet != nil || err != nil; packet, _, err = s.conn.Receive() {
+			if err != nil {
+				s.t.Fatal(err)
+			}
+			s.down.add(s.dice, packet)
+		}
+		for _, packet := range s.down.arrivals() {
+			s.tap("down", packet)
+			if packet[0] == 2 {
+				s.ask = 0
+			}
+			if s.port.receive(packet) {
+				s.checkStates()
+			}
+		}
+	}
+}
+
+func (s *session) frame() {
+	p := s.port
+	if p.id == 0 || p.newest < p.first || s.ask != 0 {
+		s.up.add(s.dice, p.hello(p.encode(valueOf(Note{Text: "Ada", Rank: 3})), s.ask))
+		return
+	}
+	const lead = 6 // ticks
+	if behind := (p.newest*p.every + lead) * p.steps; s.next < behind-2*p.steps {
+		s.next, s.drawn = behind, 1024*p.every*(p.newest-1)
+	}
+	s.command(1)
+	s.command(p.steps - 1)
+	if p.made%50 == 10 && !s.room.quiet {
+		s.sent = append(s.sent, valueOf(Note{strings.Repeat("x", int(p.made%900)), 1e300, uint64(p.made)}))
+		p.send(s.sent[len(s.sent)-1])
+	}
+	s.up.add(s.dice, p.inputPacket())
+}
+
+func (s *session) command(steps int64) {
+	p := s.port
+	s.drawn = min(s.drawn+steps*1024/p.steps+s.dice.Int64N(9)-4, 1024*p.every*p.newest)
+	v := view{s.drawn, 256*s.next - s.dice.Int64N(256), p.newest, p.parts[p.newest], p.made%3 == 0}
+	in := Stick{Move: float32(p.made/5%7-3) / 2, Yaw: -float32(p.made / 3), Fire: p.made%5 == 0 && !s.room.quiet, Picks: [2]uint8{9, 200}, N: uint8(p.made / 7 % 3)}
+	if in.Fire {
+		s.pictures[s.next] = p.picture(v)
+	}
+	p.addCommand(s.next, s.next+steps, v, valueOf(in).leaves)
+	s.inputs[s.next] = value{"Stick", p.input.unpack(p.commands[len(p.commands)-1].input)}
+	s.next += steps
+}
+
+// checkStates compares each state of the snapshot in hand with the server's and,
+// if that snapshot has left nothing out, each state that the port has.
+func (s *session) checkStates() {
+	p := s.port
+	world, lives := s.room.worlds[p.n*p.every], p.others.newest()
+	for id, l := range lives {
+		if got := l.samples[len(l.samples)-1]; got.n == p.n || p.quiet == p.n {
+			s.checkState(id, l, world[id])
+		}
+	}
+	for id, l := range p.own.newest() {
+		want, stepped := s.room.heroes[p.n*p.every*p.steps-p.due]
+		if l.layout.kind.name != "Hero" || !stepped {
+			want = world[id]
+		}
+		if l.samples[len(l.samples)-1].n == p.n {
+			s.checkState(id, l, want)
+		}
+	}
+}
+
+func (s *session) checkState(id int64, l *life, state value) {
+	if state.kind != l.layout.kind.name {
+		s.t.Fatalf("snapshot %d: the port has %s %d, and the server %v", s.port.n, l.layout.kind.name, id, state)
+	}
+	got, want := l.samples[len(l.samples)-1].words, l.layout.pack(state.leaves)
+	if state.kind == "Puck" && l.layoutID%4 == exactLevel {
+		// Which step's input is relayed depends on the server's waiting, but its presses are clear.
+		want[1] = s.port.id
+		copy(want[2:], got[2:])
+		want[4] = 0
+	}
+	if !slices.Equal(got, want) {
+		s.t.Fatalf("snapshot %d: %s %d is\n%v, and on the server\n%v", s.port.n, state.kind, id, got, want)
+	}
+	s.port.meet(fmt.Sprint("level ", l.layoutID%4), true)
+}
+
+// finish heals the link, and compares all that has crossed it.
+func (s *session) finish() {
+	s.t.Helper()
+	s.up.loss, s.down.loss, s.room.quiet = 0, 0, true
+	s.room.peer.SetBudget(0)
+	s.run(2 * time.Second)
+	same(s.t, "event records", s.port.records, s.room.records)
+	same(s.t, "messages to the port", s.port.messages, s.room.sent)
+	same(s.t, "messages to the server", s.room.received, s.sent)
+	for id := range s.room.worlds[s.port.n*s.port.every] {
+		if has := s.port.others.newest()[id] != nil || s.port.own.newest()[id] != nil; !has && s.room.peer.Knows(foretick.ID(id)) && id < s.newID() {
+			s.t.Errorf("the port lacks entity %d", id)
+		}
+	}
+	s.checkCommands()
+}
+
+// newID returns an id above those of the entities that the port may know.
+func (s *session) newID() int64 { return slices.Max(slices.Collect(maps.Keys(s.port.others.byID))) }
+
+func (s *session) checkCommands() {
+	applied := 0
+	for step, input := range s.inputs {
+		if reflect.DeepEqual(s.room.inputs[step], input) {
+			applied++
+		}
+	}
+	if counts := s.room.peer.Stats().Inputs; int64(applied) < counts.Applied || applied < len(s.inputs)*2/3 {
+		s.t.Errorf("%d of %d commands ran as sent; the server counts %+v", applied, len(s.inputs), counts)
+	}
+	for step, seen := range s.room.pictures {
+		maps.DeleteFunc(seen, func(id int64, _ value) bool { return s.port.own.byID[id] != nil })
+		maps.DeleteFunc(s.pictures[step], func(id int64, _ value) bool { return s.port.own.byID[id] != nil })
+		same(s.t, fmt.Sprint("entities in the picture of step ", step), len(s.pictures[step]), len(seen))
+		for id, want := range seen {
+			same(s.t, fmt.Sprint("entity ", id, " in the picture of step ", step), s.pictures[step][id], want)
+		}
+	}
+	if len(s.room.pictures) < len(s.pictures)/3 {
+		s.t.Errorf("the server believed %d of %d views", len(s.room.pictures), len(s.pictures))
+	}
+}
+
+func same(t *testing.T, what string, got, want any) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Fatalf("%s:\n got %.2000v\nwant %.2000v", what, fmt.Sprint(got), fmt.Sprint(want))
+	}
+}
+
+var scenarios = []struct {
+	name            string
+	every, motes    int
+	play            func(*session)
+	featuresReached string
+}{
+	{"clean", 1, 20, func(s *session) { s.run(5 * time.Second) }, "lean,learned code,three bases,rest,level 0,level 2,level 3"},
+	{"lossy crowd", 1, 500, func(s *session) {
+		s.up.loss, s.down.loss = 0.15, 0.15
+		s.room.SetInterest(foretick.Interest{Radius: 30, Hysteresis: 0.1})
+		s.run(time.Second)
+		s.room.peer.SetBudget(0)
+		s.run(4 * time.Second)
+	}, "third part,dropped part,learned code,leave,return,reused index,teleport"},
+	{"tight budget", 2, 60, func(s *session) {
+		s.up.loss, s.down.loss = 0.05, 0.05
+		s.run(time.Second)
+		s.room.peer.SetBudget(4000)
+		s.run(6 * time.Second)
+	}, "extra delay,rest,learned code"},
+	{"outage", 1, 20, func(s *session) {
+		s.run(3 * time.Second)
+		s.up.loss = 1
+		s.run(2500 * time.Millisecond)
+		s.up.loss = 0.1
+		s.run(5 * time.Second)
+	}, "unknown age,forget,learned code"},
+	{"filter", 1, 20, func(s *session) {
+		s.up.loss, s.down.loss = 0.1, 0.1
+		s.room.SetInterest(foretick.Interest{Filter: func(_ *foretick.Peer, id foretick.ID) foretick.Visibility {
+			return foretick.Visibility((s.room.tick/25 + int64(id)) % 3)
+		}})
+		s.run(5 * time.Second)
+	}, "level 1,return"},
+	{"redial", 1, 20, func(s *session) {
+		s.run(2 * time.Second)
+		s.conn.Close("the connection broke")
+		s.dial()
+		s.ask, s.up = 2, lane{}
+		s.run(2 * time.Second)
+	}, "learned code"},
+}
+
+func TestAPortDecodesTheServersStatesRecordsAndPictures(t *testing.T) {
+	for _, scenario := range scenarios {
+		for seed := range *seeds {
+			t.Run(fmt.Sprint(scenario.name, "/", seed), func(t *testing.T) {
+				lines := strings.Replace(gameLines, "every 1", fmt.Sprint("every ", scenario.every), 1)
+				s := newSession(t, newRoom(foretick.Config{SnapshotRate: 30 / scenario.every}, scenario.motes, seed), lines, seed)
+				scenario.play(s)
+				s.finish()
+				for feature := range strings.SplitSeq(scenario.featuresReached, ",") {
+					if s.port.met[feature] == 0 {
+						t.Errorf("the port met no %s, only %v", feature, s.port.met)
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestARefusalNamesTheFirstLineThatDiffers(t *testing.T) {
+	s := newSession(t, newRoom(foretick.Config{}, 0, 1), strings.Replace(gameLines, "angle,hold", "angle", 1), 1)
+	s.run(time.Second)
+	same(t, "refusal", s.port.refusal, "4 Stick.Yaw float32 angle,hold")
+}
+
+func TestASecretWorksOnce(t *testing.T) {
+	first := newSession(t, newRoom(foretick.Config{}, 5, 1), gameLines, 1)
+	first.run(time.Second)
+	succeed := func() *port {
+		s := newSession(t, first.room, gameLines, 1)
+		s.port.secret, s.ask = first.port.secret, 1
+		s.run(time.Second)
+		return s.port
+	}
+	if p := succeed(); p.id != first.port.id || len(p.own.newest()) != len(first.port.own.newest()) {
+		t.Errorf("the successor is player %d, with %v", p.id, p.own.newest())
+	}
+	if p := succeed(); p.id != 0 || !strings.HasPrefix(p.refusal, "65535 ") {
+		t.Errorf("a used secret got player %d, and the refusal %q", p.id, p.refusal)
+	}
+}
+
+func TestCountsAndEchoesComeBack(t *testing.T) {
+	s := newSession(t, newRoom(foretick.Config{}, 0, 1), gameLines, 1)
+	s.run(time.Second)
+	s.room.quiet, s.port.wantsCounts = true, true
+	s.run(time.Second)
+	var received, applied, expired, late, queued int64
+	if _, err := fmt.Sscanf(s.port.records[len(s.port.records)-1], "counts %d %d %d %d %d", &received, &applied, &expired, &late, &queued); err != nil {
+		t.Fatal(err)
+	}
+	same(t, "commands received, expired and late", []int64{received, expired, late}, []int64{applied + queued, 0, 0})
+	p := s.port
+	same(t, "echo, command and held", []int64{p.echo, p.command, p.held}, []int64{p.packets, p.made, 0})
+	same(t, "margin in ms", p.margin, (1000*((s.next-p.steps)/p.steps+1-p.n))/30)
+}
