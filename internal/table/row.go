@@ -14,6 +14,8 @@ import (
 type Row struct {
 	layout
 	cells []string
+	line  int
+	marks marks
 }
 
 // Empty reports whether a column's cell holds nothing but space.
@@ -21,7 +23,10 @@ func (r *Row) Empty(column int) bool { return r.text(column) == "" }
 
 // Number returns a column's value, which is finite.
 func (r *Row) Number(column int) (float64, error) {
-	text := r.text(column)
+	text, err := r.normalize(column)
+	if err != nil {
+		return 0, err
+	}
 	value, err := strconv.ParseFloat(text, 64)
 	switch {
 	case math.IsNaN(value) || math.IsInf(value, 0):
@@ -30,9 +35,6 @@ func (r *Row) Number(column int) (float64, error) {
 		return value, nil
 	case text == "":
 		return 0, errors.New(r.names[column] + " is empty")
-	case strings.Contains(text, ","):
-		// 1,234 may be either, and a guess would be wrong a thousandfold.
-		return 0, r.Refuse(column, "has a decimal comma or a thousands separator: write numbers like 1234.5")
 	}
 	return 0, r.Refuse(column, "is not a number")
 }

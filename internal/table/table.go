@@ -3,10 +3,12 @@
 //
 // Cells are separated by commas, semicolons or tabs, and may be quoted or
 // padded. A byte-order mark, the line ends, empty rows and a title make no difference.
-// What is ambiguous is refused, with the line and the cause.
+// Between semicolons or tabs, numbers may have a decimal comma. What is
+// ambiguous is refused, with the line and the cause.
 package table
 
 import (
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -75,10 +77,11 @@ func read(r io.Reader, f format, each func(*Row) error) error {
 	for {
 		src.startRow()
 		if row.cells, err = records.Read(); err != nil {
-			return src.finish(err, rows)
+			return cmp.Or(src.finish(err, rows), row.checkMarks())
 		}
 		line, _ := records.FieldPos(0)
 		src.line = src.skipped + line
+		row.line = src.line
 		if !slices.ContainsFunc(row.cells, filled) {
 			continue
 		}
