@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"crypto/x509"
+	"errors"
 	"net/http"
 	"net/url"
 	"reflect"
@@ -70,6 +71,21 @@ func TestHandshakesAreHeldToARatePastABurst(t *testing.T) {
 	}
 	if passed != 100+400 {
 		t.Errorf("%d handshakes in a second", passed)
+	}
+}
+
+func TestBothKindsOfHandshakePassATurnstile(t *testing.T) {
+	l, err := Listen(Config{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	l.upgrades.paidTo, l.sessions.turnstile.paidTo = clock()+time.Hour, clock()+time.Hour
+	_, refusal := l.sessions.beginHandshake(context.Background(), nil)
+	if err := l.takeSlot(); !errors.Is(err, errBusy) || !errors.Is(refusal, errBusy) {
+		t.Fatalf("an upgrade got %v, and a QUIC handshake %v", err, refusal)
+	}
+	if err := l.Close(); err != nil {
+		t.Error(err)
 	}
 }
 

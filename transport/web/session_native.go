@@ -58,7 +58,7 @@ func (w *sessionWire) read(p *pump) error {
 	for {
 		packet, err := w.session.ReceiveDatagram(context.Background())
 		if err != nil {
-			return w.cause(p.conn.ended())
+			return w.cause(err, p.conn.ended())
 		}
 		now := clock()
 		if err := w.meter.charge(1, len(packet), now); err != nil {
@@ -69,21 +69,19 @@ func (w *sessionWire) read(p *pump) error {
 }
 
 // cause waits for the session to end and says why it did.
-func (w *sessionWire) cause(hungUp bool) error {
-	if hungUp {
+func (w *sessionWire) cause(readErr error, hungUp bool) error {
+	<-w.session.Context().Done()
+	_, err := w.session.OpenUniStream() // fails with the session's own error
+	closed, ok := errors.AsType[*webtransport.SessionError](err)
+	if peerHungUp := ok && closed.Remote; hungUp && !peerHungUp {
 		// Chromium loses the reason if QUIC closes on the heels of the session,
 		// so leave that to the peer or to the end of the linger.
 		<-w.quic.Context().Done()
 	}
-	<-w.session.Context().Done()
-	_, err := w.session.OpenUniStream() // fails with the session's own error
-	if closed, ok := errors.AsType[*webtransport.SessionError](err); ok {
+	if ok {
 		return closedByPeer(closed.Message)
 	}
-	if cause := context.Cause(w.quic.Context()); cause != nil {
-		err = cause
-	}
-	return lost(err)
+	return lost(readErr) // the session has only its text
 }
 
 func (w *sessionWire) write(packet []byte, _ time.Duration) { _ = w.session.SendDatagram(packet) }
