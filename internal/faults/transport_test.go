@@ -1,0 +1,179 @@
+//go:build !js
+
+package faults
+
+import (
+	"errors"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/foretick/foretick"
+	"github.com/foretick/foretick/transport"
+	"github.com/foretick/foretick/transport/web"
+)
+
+func TestChangeOfPortThenIPKeepsThePlayerAndItsMessages(t *testing.T) {
+	leaveNoGoroutine(t)
+	r := openLiveRoom(t, 0)
+	router := newNAT(t, r.udp.LocalAddr())
+	v := r.visit(dialUDP(r.udp.Key().Address(router.inside.LocalAddr().String())))
+	r.exchange(v)
+	for _, ip := range []string{"127.0.0.1", "127.0.0.2"} {
+		router.rebind(ip)
+		r.wantWithin("the move to "+ip, r.exchange(v), second)
+	}
+	r.settle(v)
+	r.wantPlayers(1)
+}
+
+func (r *liveRoom) kill(v *visitor) {
+	v.line.cut = true
+	delete(r.visitors, v)
+}
+
+func (r *liveRoom) resume(name string, secret foretick.Secret) *visitor {
+	v := r.visit(r.dialer(name))
+	v.Resume(secret)
+	return v
+}
+
+func TestKilledClientIsResumedAsOnePlayerWithNoOldState(t *testing.T) {
+	onEachTransport(t, func(t *testing.T, name string) {
+		r := openLiveRoom(t, 5) // so that dead connections must give up their places
+		bystander, v := r.visit(r.dialer(name)), r.visit(r.dialer(name))
+		r.exchange(bystander, v)
+		var slowest time.Duration
+		var marker foretick.ID
+		for range atFullLength(5, 50) {
+			dead := v
+			r.kill(dead)
+			r.do(func(srv *foretick.Server) {
+				srv.Despawn(marker)
+				marker = foretick.Spawn(srv, nil, prop{})
+			})
+			r.play(atFullLength(0, second))
+			v = r.resume(name, dead.Secret())
+			slowest = max(slowest, r.settle(v))
+			props, avatars := seen[prop](v.Raw()), seen[avatar](v.Raw())
+			if _, ok := props[marker]; !ok || len(props) != 1 || len(avatars) != 2 || v.ID() != dead.ID() {
+				t.Fatalf("player %d came back as %d, to props %v and avatars %v", dead.ID(), v.ID(), props, avatars)
+			}
+			r.exchange(v) // leaves notes on the way, which the next client must not get
+		}
+		r.wantWithin("the slowest return", slowest, 2*second)
+		r.wantPlayers(2)
+		r.wantUndisturbed(bystander)
+	})
+}
+
+func TestClientComesBackByItselfFromAnyTransportToAny(t *testing.T) {
+	leaveNoGoroutine(t)
+	r := openLiveRoom(t, 0)
+	var travellers []*visitor
+	redials := map[*visitor]int{}
+	travel := func(from dialFunc, to string) *visitor {
+		v := r.visit(from)
+		v.SetRedial(func() transport.Conn {
+			redials[v]++
+			return transport.Dialing(r.dialer(to))
+		})
+		travellers = append(travellers, v)
+		return v
+	}
+	pipe := newValve(t, r.site.Listener.Addr())
+	var cables []*cable
+	for _, to := range transports {
+		travel(dialWeb(pipe.url, web.WebSocket), to) // both sides learn of the break
+		for _, from := range transports {
+			silent, broken := travel(r.dialer(from), to), travel(r.dialer(from), to)
+			broken.line.err = errors.New("the network is down")
+			cables = append(cables, silent.line, broken.line)
+		}
+	}
+	r.exchange(travellers...)
+	ids := map[*visitor]foretick.PeerID{}
+	for _, v := range travellers {
+		ids[v] = v.ID()
+	}
+	pipe.burst()
+	for _, c := range cables {
+		c.cut = true
+	}
+	r.settle(travellers...)
+	for i, v := range travellers {
+		if v.ID() != ids[v] || redials[v] == 0 || v.Resuming() {
+			t.Errorf("traveller %d was player %d, and is %d after %d redials", i, ids[v], v.ID(), redials[v])
+		}
+	}
+	r.wantPlayers(len(travellers))
+}
+
+func TestSpentSecretIsRefusedAlsoAfterARestart(t *testing.T) {
+	onEachTransport(t, func(t *testing.T, name string) {
+		r := openLiveRoom(t, 0)
+		wantRefused := func(when string, secret foretick.Secret, players int) {
+			v := r.resume(name, secret)
+			v.mayEnd = true
+			if r.until("an answer", func() bool { return v.Err() != nil || v.Playing() }); v.Err() == nil || !strings.Contains(v.Err().Error(), "no player to resume") {
+				t.Fatalf("%s, the secret gave player %d and error %v", when, v.ID(), v.Err())
+			}
+			r.wantPlayers(players)
+		}
+		first, stayer := r.visit(r.dialer(name)), r.visit(r.dialer(name))
+		r.exchange(first, stayer)
+		r.kill(first)
+		second := r.resume(name, first.Secret())
+		r.settle(second)
+		wantRefused("once used", first.Secret(), 2)
+
+		r.exchange(second)
+		second.mayEnd = true
+		second.Close()
+		r.until("the player to leave", func() bool { return len(seen[avatar](stayer.Raw())) == 1 })
+		wantRefused("after a goodbye", second.Secret(), 1)
+
+		r.stop()
+		r = openLiveRoom(t, 0)
+		r.exchange(r.visit(r.dialer(name)), r.visit(r.dialer(name))) // they get the old ids
+		wantRefused("after a restart", stayer.Secret(), 2)
+	})
+}
+
+func TestWebSocketThatStopsReadingHoldsUpNobody(t *testing.T) {
+	leaveNoGoroutine(t)
+	r := openLiveRoom(t, 0)
+	pipe := newValve(t, r.site.Listener.Addr())
+	stalled := r.visit(dialWeb(pipe.url, web.WebSocket))
+	var others []*visitor
+	for range 15 {
+		others = append(others, r.visit(r.dialer(web.WebSocket)))
+	}
+	r.exchange(append(others, stalled)...)
+
+	pipe.Lock()
+	reopen := sync.OnceFunc(pipe.Unlock)
+	defer reopen()
+	stalled.mayEnd = true
+	stall, goals := atFullLength(3*second, 30*second), map[*visitor]int64{}
+	for _, v := range others {
+		goals[v] = v.Stats().Snapshots + int64(20*stall/second)
+	}
+	var took time.Duration
+	for v, goal := range goals {
+		took += r.until("the others' snapshots", func() bool { return v.Stats().Snapshots >= goal })
+	}
+	r.wantWithin("the others' snapshots", took, stall+stall/100)
+	reopen()
+
+	if err := stalled.Err(); err == nil {
+		r.wantWithin("the stalled client's return", r.settle(stalled), 2*second)
+		if stalled.Stats().SnapshotsLost == 0 {
+			t.Error("no snapshot was skipped: they all made a backlog")
+		}
+	} else if t.Log("the stalled client was dropped:", err); !strings.Contains(err.Error(), "timed out") {
+		t.Error("that is not the reason")
+	}
+	r.wantUndisturbed(others...)
+}
