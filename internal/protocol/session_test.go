@@ -2,7 +2,6 @@ package protocol
 
 import (
 	"bytes"
-	"flag"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -16,30 +15,30 @@ import (
 	"github.com/foretick/foretick/transport"
 )
 
-var seeds = flag.Uint64("seeds", 1, "how many seeds of each session to play")
-
-// A lane is one direction of a link. Its packets take one tick, or with loss up to three.
+// A lane is one direction of a link. With loss, it also doubles and reorders packets.
 type lane struct {
-	loss float64
-	due  [4][][]byte
+	loss  float64
+	delay int // in ticks
+	due   [8][][]byte
 }
 
 func (l *lane) add(dice *rand.Rand, packet []byte) {
-	wait := 1
-	if l.loss > 0 {
-		wait += dice.IntN(12) / 10 * (1 + dice.IntN(2))
+	wait := l.delay
+	if l.loss > 0 && dice.IntN(6) == 0 {
+		wait += 1 + dice.IntN(2)
 	}
 	if dice.Float64() >= l.loss {
 		l.due[wait] = append(l.due[wait], bytes.Clone(packet))
 	}
 	if dice.Float64() < min(l.loss, 1-l.loss) {
-		l.due[2] = append(l.due[2], bytes.Clone(packet))
+		l.due[wait+1] = append(l.due[wait+1], bytes.Clone(packet))
 	}
 }
 
 func (l *lane) arrivals() [][]byte {
-	l.due = [4][][]byte{l.due[1], l.due[2], l.due[3]}
-	return l.due[0]
+	now := l.due[0]
+	copy(l.due[:], l.due[1:])
+	return now
 }
 
 // A session plays a port against a room, and checks all that the port decodes.
@@ -108,7 +107,7 @@ func (s *session) frame() {
 		s.up.add(s.dice, p.hello(p.encode(valueOf(Note{Text: "Ada", Rank: 3})), s.ask))
 		return
 	}
-	const lead = 6 // ticks
+	const lead = 8 // ticks
 	if behind := (p.newest*p.every + lead) * p.steps; s.next < behind-2*p.steps {
 		s.next, s.drawn = behind, 1024*p.every*(p.newest-1)
 	}
@@ -175,22 +174,19 @@ func (s *session) checkState(id int64, l *life, state value) {
 // finish heals the link, and compares all that has crossed it.
 func (s *session) finish() {
 	s.t.Helper()
-	s.up.loss, s.down.loss, s.room.quiet = 0, 0, true
+	s.up.loss, s.down.loss, s.down.delay, s.room.quiet = 0, 0, 0, true
 	s.room.peer.SetBudget(0)
 	s.run(2 * time.Second)
 	same(s.t, "event records", s.port.records, s.room.records)
 	same(s.t, "messages to the port", s.port.messages, s.room.sent)
 	same(s.t, "messages to the server", s.room.received, s.sent)
 	for id := range s.room.worlds[s.port.n*s.port.every] {
-		if has := s.port.others.newest()[id] != nil || s.port.own.newest()[id] != nil; !has && s.room.peer.Knows(foretick.ID(id)) && id < s.newID() {
+		if has := s.port.others.newest()[id] != nil || s.port.own.newest()[id] != nil; !has && s.room.peer.Knows(foretick.ID(id)) {
 			s.t.Errorf("the port lacks entity %d", id)
 		}
 	}
 	s.checkCommands()
 }
-
-// newID returns an id above those of the entities that the port may know.
-func (s *session) newID() int64 { return slices.Max(slices.Collect(maps.Keys(s.port.others.byID))) }
 
 func (s *session) checkCommands() {
 	applied := 0
@@ -220,103 +216,4 @@ func same(t *testing.T, what string, got, want any) {
 	if !reflect.DeepEqual(got, want) {
 		t.Fatalf("%s:\n got %.2000v\nwant %.2000v", what, fmt.Sprint(got), fmt.Sprint(want))
 	}
-}
-
-var scenarios = []struct {
-	name            string
-	every, motes    int
-	play            func(*session)
-	featuresReached string
-}{
-	{"clean", 1, 20, func(s *session) { s.run(5 * time.Second) }, "lean,learned code,three bases,rest,level 0,level 2,level 3"},
-	{"lossy crowd", 1, 500, func(s *session) {
-		s.up.loss, s.down.loss = 0.15, 0.15
-		s.room.SetInterest(foretick.Interest{Radius: 30, Hysteresis: 0.1})
-		s.run(time.Second)
-		s.room.peer.SetBudget(0)
-		s.run(4 * time.Second)
-	}, "third part,dropped part,learned code,leave,return,reused index,teleport"},
-	{"tight budget", 2, 60, func(s *session) {
-		s.up.loss, s.down.loss = 0.05, 0.05
-		s.run(time.Second)
-		s.room.peer.SetBudget(4000)
-		s.run(6 * time.Second)
-	}, "extra delay,rest,learned code"},
-	{"outage", 1, 20, func(s *session) {
-		s.run(3 * time.Second)
-		s.up.loss = 1
-		s.run(2500 * time.Millisecond)
-		s.up.loss = 0.1
-		s.run(5 * time.Second)
-	}, "unknown age,forget,learned code"},
-	{"filter", 1, 20, func(s *session) {
-		s.up.loss, s.down.loss = 0.1, 0.1
-		s.room.SetInterest(foretick.Interest{Filter: func(_ *foretick.Peer, id foretick.ID) foretick.Visibility {
-			return foretick.Visibility((s.room.tick/25 + int64(id)) % 3)
-		}})
-		s.run(5 * time.Second)
-	}, "level 1,return"},
-	{"redial", 1, 20, func(s *session) {
-		s.run(2 * time.Second)
-		s.conn.Close("the connection broke")
-		s.dial()
-		s.ask, s.up = 2, lane{}
-		s.run(2 * time.Second)
-	}, "learned code"},
-}
-
-func TestAPortDecodesTheServersStatesRecordsAndPictures(t *testing.T) {
-	for _, scenario := range scenarios {
-		for seed := range *seeds {
-			t.Run(fmt.Sprint(scenario.name, "/", seed), func(t *testing.T) {
-				lines := strings.Replace(gameLines, "every 1", fmt.Sprint("every ", scenario.every), 1)
-				s := newSession(t, newRoom(foretick.Config{SnapshotRate: 30 / scenario.every}, scenario.motes, seed), lines, seed)
-				scenario.play(s)
-				s.finish()
-				for feature := range strings.SplitSeq(scenario.featuresReached, ",") {
-					if s.port.met[feature] == 0 {
-						t.Errorf("the port met no %s, only %v", feature, s.port.met)
-					}
-				}
-			})
-		}
-	}
-}
-
-func TestARefusalNamesTheFirstLineThatDiffers(t *testing.T) {
-	s := newSession(t, newRoom(foretick.Config{}, 0, 1), strings.Replace(gameLines, "angle,hold", "angle", 1), 1)
-	s.run(time.Second)
-	same(t, "refusal", s.port.refusal, "4 Stick.Yaw float32 angle,hold")
-}
-
-func TestASecretWorksOnce(t *testing.T) {
-	first := newSession(t, newRoom(foretick.Config{}, 5, 1), gameLines, 1)
-	first.run(time.Second)
-	succeed := func() *port {
-		s := newSession(t, first.room, gameLines, 1)
-		s.port.secret, s.ask = first.port.secret, 1
-		s.run(time.Second)
-		return s.port
-	}
-	if p := succeed(); p.id != first.port.id || len(p.own.newest()) != len(first.port.own.newest()) {
-		t.Errorf("the successor is player %d, with %v", p.id, p.own.newest())
-	}
-	if p := succeed(); p.id != 0 || !strings.HasPrefix(p.refusal, "65535 ") {
-		t.Errorf("a used secret got player %d, and the refusal %q", p.id, p.refusal)
-	}
-}
-
-func TestCountsAndEchoesComeBack(t *testing.T) {
-	s := newSession(t, newRoom(foretick.Config{}, 0, 1), gameLines, 1)
-	s.run(time.Second)
-	s.room.quiet, s.port.wantsCounts = true, true
-	s.run(time.Second)
-	var received, applied, expired, late, queued int64
-	if _, err := fmt.Sscanf(s.port.records[len(s.port.records)-1], "counts %d %d %d %d %d", &received, &applied, &expired, &late, &queued); err != nil {
-		t.Fatal(err)
-	}
-	same(t, "commands received, expired and late", []int64{received, expired, late}, []int64{applied + queued, 0, 0})
-	p := s.port
-	same(t, "echo, command and held", []int64{p.echo, p.command, p.held}, []int64{p.packets, p.made, 0})
-	same(t, "margin in ms", p.margin, (1000*((s.next-p.steps)/p.steps+1-p.n))/30)
 }

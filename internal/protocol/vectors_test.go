@@ -142,7 +142,7 @@ func record(t *testing.T) {
 		lines = append(lines, strings.TrimSpace(direction+" "+hex.EncodeToString(packet)))
 	}
 	s.run(time.Second / 2)
-	s.room.Despawn(foretick.ID(s.newID()))
+	s.room.Despawn(foretick.ID(slices.Max(slices.Collect(maps.Keys(s.port.others.newest())))))
 	s.down.loss = 0.2
 	s.run(time.Second)
 	for _, feature := range []string{"learned code", "leave", "three bases"} {
