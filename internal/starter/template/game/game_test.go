@@ -12,11 +12,15 @@ import (
 // A player who is alone is corrected only after an outage. If this fails, the
 // client and the server no longer step alike.
 func TestPlaysWellOnEveryNetwork(t *testing.T) {
-	trial := lab.Trial[Input]{Game: Game, NewRoom: NewRoom, Pilot: func(int) lab.Pilot[Input] { return Bot }, Players: 1}
+	trial := lab.Trial[Input]{
+		Game: Game, NewRoom: NewRoom, Players: 1,
+		Pilot: func(int) lab.Pilot[Input] { return Bot },
+		Check: true, // runs each step again, and names the field that comes out differently
+	}
 	for _, name := range network.Names() {
 		r, err := trial.Run(name)
 		if err != nil || r.Corrections > r.InputsExpired || r.UnevenFramesPct > 10 || r.DownBytesPerS > 2000 {
-			t.Errorf("on %s: %v\n%v", name, err, r)
+			t.Fatalf("on %s: %v\n%v", name, err, r)
 		}
 	}
 }
