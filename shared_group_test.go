@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/foretick/foretick"
+	"github.com/foretick/foretick/lab"
 	"github.com/foretick/foretick/lab/network"
 )
 
@@ -155,9 +156,10 @@ func TestAnotherPlayersInputIsHeldButNotItsPress(t *testing.T) {
 	b.AfterFrame = func() {
 		between(t, "swings drawn", int(find[Skater](b.Client, a.id).Swings), 0, int(r.trueSkater(a).Swings))
 	}
+	a.FrameTime = lab.FPS(97) // so that some press falls on a tick's last step
 	for range 20 {
 		r.press(a, actKick)
-		r.Run(107 * ms) // so that some press falls on a tick's last step
+		r.Run(107 * ms)
 	}
 	r.Run(time.Second)
 	equal(t, "swings in the end", find[Skater](b.Client, a.id).Swings, 20)
@@ -235,15 +237,16 @@ func TestOneMemberDoesNotStallTheOthersForLong(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var next int64
-			var r *rink
-			r = newRink(t, func(s *foretick.Step) {
+			var live *Puck
+			r := newRink(t, func(s *foretick.Step) {
 				for _, puck := range foretick.Members[Puck](s) {
-					if puck == r.truePuck() {
+					if puck == live {
 						next = s.Number() + 1
 					}
 				}
 				skate(s)
 			})
+			live = r.truePuck()
 			r.Server.SetTimeout(0)
 			a, b := r.enter(distant), r.enter(distant)
 			var waits []time.Duration

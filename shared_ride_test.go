@@ -223,13 +223,15 @@ func TestAStepOnTheServerSeesRidersAndLiftsAsTheyWereDrawn(t *testing.T) {
 	}
 	onDistantLinks(t, func(t *testing.T, link network.Conditions) {
 		var y *yard
+		var live *Rider // the watcher's, on the server
 		var drawn, judged []sight
 		y = newYard(t, link, func(r *Rider, in Input, s *foretick.Step) {
-			if ride(r, in, s); in.Act == actLook && r == foretick.Get[Rider](y.Server, y.watcher.id) {
+			if ride(r, in, s); in.Act == actLook && r == live {
 				judged = append(judged, look(y, s))
 			}
 		})
 		y.board(y.watcher, -10)
+		live = foretick.Get[Rider](y.Server, y.watcher.id)
 		y.Run(time.Second)
 		bases := map[foretick.ID]int{}
 		y.watcher.AfterFrame = func() {
