@@ -44,7 +44,7 @@ func inChromium(t testing.TB, arguments string) string {
 // BenchmarkReplayInChromium reports what BenchmarkReplay does in a browser.
 func BenchmarkReplayInChromium(b *testing.B) {
 	output := inChromium(b, `"-test.run=^$", "-test.bench=Replay", "-test.benchtime=3000x"`)
-	metrics := regexp.MustCompile(`([\d.]+) (ms/frame|steps/replay|allocs/op)`).FindAllStringSubmatch(output, -1)
+	metrics := regexp.MustCompile(`([\d.]+) (median-ms/frame|ms/frame|steps/replay|allocs/op)`).FindAllStringSubmatch(output, -1)
 	if len(metrics) == 0 {
 		b.Fatal(output)
 	}

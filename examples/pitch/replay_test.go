@@ -2,6 +2,7 @@ package pitch_test
 
 import (
 	"runtime"
+	"slices"
 	"testing"
 	"time"
 
@@ -22,6 +23,7 @@ func BenchmarkReplay(b *testing.B) {
 	pitch.Host(l.Server, 19) // the client takes the place of one
 	var began time.Time
 	var spent time.Duration
+	latest := make([]time.Duration, 4096) // for a median, which a busy machine moves less
 	var frames, replayed int
 	pilot := pitch.Autopilot(0)
 	p := l.Join(network.Conditions{RTT: 240 * ms}, func(c *foretick.Client[pitch.Input], dt time.Duration) pitch.Input {
@@ -32,7 +34,9 @@ func BenchmarkReplay(b *testing.B) {
 	l.Run(time.Minute) // until buffers have grown, and a browser has optimized the wasm
 	p.AfterFrame = func() {
 		if steps >= replaySteps+frameSteps {
-			spent, frames, replayed = spent+time.Since(began), frames+1, replayed+steps-frameSteps
+			took := time.Since(began)
+			latest[frames%len(latest)] = took
+			spent, frames, replayed = spent+took, frames+1, replayed+steps-frameSteps
 		}
 	}
 	b.ReportAllocs()
@@ -42,7 +46,10 @@ func BenchmarkReplay(b *testing.B) {
 	if frames == 0 {
 		b.Fatal("no frame replayed 250 ms")
 	}
+	latest = latest[:min(frames, len(latest))]
+	slices.Sort(latest)
 	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(latest[len(latest)/2].Seconds()*1000, "median-ms/frame")
 	b.ReportMetric(spent.Seconds()*1000/float64(frames), "ms/frame")
 	b.ReportMetric(float64(replayed)/float64(frames), "steps/replay")
 }

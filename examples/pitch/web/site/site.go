@@ -1,3 +1,5 @@
+//go:build !js
+
 // Package site describes the pitch's page, for the command and for the page's tests.
 package site
 
