@@ -21,8 +21,9 @@ var (
 
 // A Client is one player's end of a game. Its callbacks all run inside Frame.
 type Client[I any] struct {
-	core  *session.Client
-	input I
+	core    *session.Client
+	input   I
+	framing bool
 }
 
 // NewClient returns a client that joins over conn during its first frames.
@@ -37,6 +38,8 @@ func (g *Game[I]) NewClient(conn transport.Conn) *Client[I] {
 // Frame runs a frame that lasted dt: it reads what the server has sent, predicts
 // the input, sends it, and makes the picture that [Seen] yields. It never blocks.
 func (c *Client[I]) Frame(dt time.Duration, input I) {
+	enter(&c.framing, "Frame")
+	defer func() { c.framing = false }()
 	c.input = input
 	c.core.Frame(dt, unsafe.Pointer(&c.input))
 }
@@ -147,6 +150,6 @@ func (c *Client[I]) OnCorrection(f func(Correction)) {
 // [Client.Raw] is the world at that tick, but for news that the budget held back.
 func (c *Client[I]) OnSnapshot(f func(tick int64)) { c.core.Snapshot = append(c.core.Snapshot, f) }
 
-func (c *Client[I]) scene() *view.Scene { return &c.core.Scene }
+func (c *Client[I]) scene() *view.Scene { return &c.outsideStep().Scene }
 
 func (c *Client[I]) client() *session.Client { return c.core }

@@ -11,17 +11,17 @@ import (
 // Spawn adds an entity, and returns its id. owner may be nil; for a player that
 // has left, Spawn does nothing and returns 0.
 func Spawn[T any](srv *Server, owner *Peer, state T) ID {
-	kind := srv.core.Game.Entity(reflect.TypeFor[T]())
+	kind := srv.outsideStep("Spawn", "use Launch, or "+insteadJudge).Game.Entity(reflect.TypeFor[T]())
 	if kind.Single {
 		panic("foretick: " + kind.Name + " is a singleton, which is never spawned; use foretick.Single")
 	}
-	return ID(srv.core.Spawn(kind, owner.session(), stage(srv.core.Scratch, kind, state)))
+	return ID(srv.core.Spawn(kind, srv.member(owner), stage(srv.core.Scratch, kind, state)))
 }
 
 // Get returns the live state of an entity, or nil if it is gone or is not a T.
 // Change it freely, but do not use the pointer after the entity is despawned.
 func Get[T any](srv *Server, id ID) *T {
-	kind := srv.core.Game.Entity(reflect.TypeFor[T]())
+	kind := srv.outsideStep("Get", insteadLook).Game.Entity(reflect.TypeFor[T]())
 	if e := srv.core.World.Find(uint64(id)); e != nil && e.Kind == kind {
 		return (*T)(e.State)
 	}
@@ -32,7 +32,7 @@ func Get[T any](srv *Server, id ID) *T {
 // spawn and despawn; it may or may not meet what it spawns.
 func All[T any](srv *Server) iter.Seq2[ID, *T] {
 	return func(yield func(ID, *T) bool) {
-		world, kind := srv.core.World, srv.core.Game.Entity(reflect.TypeFor[T]())
+		world, kind := srv.outsideStep("All", insteadLook).World, srv.core.Game.Entity(reflect.TypeFor[T]())
 		for place := range world.Places(kind) {
 			if e := world.At(kind, place); e != nil && !yield(ID(e.ID), (*T)(e.State)) {
 				return
@@ -43,7 +43,7 @@ func All[T any](srv *Server) iter.Seq2[ID, *T] {
 
 // Single returns the live state of a [Singleton].
 func Single[T any](srv *Server) *T {
-	return (*T)(srv.core.World.At(singleton[T](srv.core.Game), 0).State)
+	return (*T)(srv.outsideStep("Single", "use SeenSingle with the Step").World.At(singleton[T](srv.core.Game), 0).State)
 }
 
 func singleton[T any](game *rules.Game) *rules.Kind {
@@ -80,7 +80,7 @@ func Owned[T any](owner Owner) iter.Seq2[ID, *T] {
 
 // Despawn removes an entity, unless it is gone or is a singleton.
 func (srv *Server) Despawn(id ID) {
-	if e := srv.core.World.Find(uint64(id)); e != nil && !e.Kind.Single {
+	if e := srv.outsideStep("Server.Despawn", "use Step.Despawn or Step.Claim, or "+insteadJudge).World.Find(uint64(id)); e != nil && !e.Kind.Single {
 		srv.core.Despawn(e)
 	}
 }
@@ -88,7 +88,7 @@ func (srv *Server) Despawn(id ID) {
 // Teleport says that an entity was put where it now is, so that no client blends
 // or eases its way there.
 func (srv *Server) Teleport(id ID) {
-	if e := srv.core.World.Find(uint64(id)); e != nil {
+	if e := srv.outsideStep("Server.Teleport", "use Step.Teleport").World.Find(uint64(id)); e != nil {
 		srv.core.Teleport(e)
 	}
 }
@@ -104,7 +104,7 @@ func (srv *Server) Owner(id ID) *Peer {
 // SetOwner gives an entity to a player, or to nobody for nil. A predicted entity
 // with no owner is not stepped.
 func (srv *Server) SetOwner(id ID, owner *Peer) {
-	if e := srv.core.World.Find(uint64(id)); e != nil && !e.Kind.Single {
-		srv.core.SetOwner(e, owner.session())
+	if e := srv.outsideStep("SetOwner", insteadJudge).World.Find(uint64(id)); e != nil && !e.Kind.Single {
+		srv.core.SetOwner(e, srv.member(owner))
 	}
 }

@@ -59,7 +59,7 @@ func (srv *Server) OnRuling(f func(Ruling)) {
 // Announce sends an event from the server to the players that audience says yes
 // to, or to all for nil. Each fires it as [Announced] when it draws this tick.
 func Announce[T any](srv *Server, event T, audience func(*Peer) bool) {
-	kind := srv.core.Game.KindFor(reflect.TypeFor[T](), schema.Event)
+	kind := srv.outsideStep("Announce", "use Emit").Game.KindFor(reflect.TypeFor[T](), schema.Event)
 	srv.core.Announce(kind, stage(srv.core.Scratch, kind, event), func(p *session.Peer) bool {
 		return audience == nil || audience(peerOf(p))
 	})

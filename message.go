@@ -20,7 +20,7 @@ type Sender interface {
 }
 
 func (p *Peer) sender() session.Sender      { return p.core }
-func (c *Client[I]) sender() session.Sender { return c.core }
+func (c *Client[I]) sender() session.Sender { return c.outsideStep() }
 
 // Send queues a message, which arrives once and in order unless the connection
 // ends. It fails at once if the connection has ended, if a string is over its

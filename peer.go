@@ -26,13 +26,6 @@ func peerOf(p *session.Peer) *Peer {
 	return p.Facade.(*Peer)
 }
 
-func (p *Peer) session() *session.Peer {
-	if p == nil {
-		return nil
-	}
-	return p.core
-}
-
 // AddBot adds a player with no connection, which joins like any other. Once a
 // tick, think gives the input for its predicted entities.
 func AddBot[I any](srv *Server, think func(*Peer) I) *Peer {

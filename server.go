@@ -11,7 +11,8 @@ import (
 // A Server is one room of a game. Its callbacks all run inside Advance, in the
 // order in which they were added.
 type Server struct {
-	core *session.Server
+	core      *session.Server
+	advancing bool
 }
 
 // A Tick is one beat of the server.
@@ -23,7 +24,7 @@ type Tick struct {
 
 // NewServer returns a room with no players.
 func (g *Game[I]) NewServer() *Server {
-	srv := &Server{session.NewServer(g.rules)}
+	srv := &Server{core: session.NewServer(g.rules)}
 	srv.core.NewPeer = func(p *session.Peer) {
 		p.Facade, p.Owner.Facade = &Peer{p}, newStep(&p.Owner)
 	}
@@ -39,7 +40,11 @@ func (srv *Server) Accept(conn transport.Conn) { srv.core.Accept(conn) }
 
 // Advance moves the server's clock, reads the packets that wait, and runs the
 // ticks that are due. Of a longer dt, only the last 10 s of ticks are run.
-func (srv *Server) Advance(dt time.Duration) { srv.core.Advance(dt) }
+func (srv *Server) Advance(dt time.Duration) {
+	enter(&srv.advancing, "Advance")
+	defer func() { srv.advancing = false }()
+	srv.core.Advance(dt)
+}
 
 // Now returns the server's clock: the sum of all that Advance was given.
 func (srv *Server) Now() time.Duration { return srv.core.Now() }

@@ -11,4 +11,5 @@ func (g *Game[I]) game() *rules.Game { return g.rules }
 func init() {
 	unwrap.Game = func(game any) *rules.Game { return game.(interface{ game() *rules.Game }).game() }
 	unwrap.Client = func(client any) *session.Client { return client.(AnyClient).client() }
+	unwrap.Server = func(server any) *session.Server { return server.(*Server).core }
 }

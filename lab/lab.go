@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/foretick/foretick"
+	"github.com/foretick/foretick/internal/unwrap"
 	"github.com/foretick/foretick/lab/network"
 )
 
@@ -27,6 +28,8 @@ type Lab[I any] struct {
 	began, now time.Duration
 	thaw       time.Duration // until then the server is frozen
 	players    schedule[I]
+	explainer  *explainer        // nil until Explain
+	diverged   func(*Divergence) // nil unless checking
 }
 
 // New returns a lab around the room that newRoom makes.
@@ -58,6 +61,8 @@ type Player[I any] struct {
 	last, next time.Duration // frames
 	order      int
 	meter      Meter
+	compared   int64 // the last tick that its client has reconciled with
+	checked    checked
 }
 
 // FPS returns a [Player.FrameTime] for a steady rate.
@@ -78,9 +83,12 @@ func (l *Lab[I]) Join(conditions network.Conditions, pilot Pilot[I]) *Player[I] 
 	link := l.Connect(conditions)
 	p := &Player[I]{
 		Client: l.game.NewClient(link.Client()), Link: link, Pilot: pilot, FrameTime: FPS(60),
-		lab: l, order: len(l.players), last: l.now,
+		lab: l, checked: checked{}, order: len(l.players), last: l.now,
 		// Real frames are in no particular phase with the server's ticks.
 		next: l.now + time.Duration(l.rand.Int64N(int64(time.Second/60))),
+	}
+	if l.explainer != nil {
+		p.explainCorrections()
 	}
 	heap.Push(&l.players, p)
 	return p
@@ -101,7 +109,7 @@ func (l *Lab[I]) Run(d time.Duration) {
 			heap.Fix(&l.players, 0)
 		case tick <= end:
 			l.now = tick
-			l.Server.Advance(tick - l.Server.Now())
+			l.advance(tick - l.Server.Now())
 		default:
 			l.now = end
 			return
@@ -116,7 +124,10 @@ func (p *Player[I]) frame() {
 	if p.Pilot != nil {
 		input = p.Pilot(p.Client, dt)
 	}
+	p.check(true)
 	p.Client.Frame(dt, input)
+	p.check(false)
+	p.compared = max(p.compared, unwrap.Client(p.Client).Compared())
 	p.meter.Frame(now-p.last, p.Client.Shown(), now-p.Client.Shown())
 	p.Peer()
 	if p.AfterFrame != nil {
@@ -124,6 +135,9 @@ func (p *Player[I]) frame() {
 	}
 	p.last, p.next = now, now+max(p.FrameTime(), time.Microsecond)
 }
+
+// Lab returns the lab that the player is in.
+func (p *Player[I]) Lab() *Lab[I] { return p.lab }
 
 // Peer returns the server's side of the player, or nil until it has joined.
 func (p *Player[I]) Peer() *foretick.Peer {

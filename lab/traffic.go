@@ -1,10 +1,7 @@
 package lab
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/foretick/foretick/lab/network"
@@ -35,19 +32,18 @@ func (l *Lab[I]) Traffic() Traffic {
 func (t Traffic) String() string {
 	const shownFields = 6
 	kinds, fields := Traffic{}, map[string][]string{}
-	for _, name := range t.costliest() {
+	for _, name := range t.Costliest() {
 		kind, field, isField := strings.Cut(name, ".")
 		if kinds[kind] += t[name]; isField && len(fields[kind]) < shownFields {
 			fields[kind] = append(fields[kind], fmt.Sprintf("%s %.0f", field, t[name]))
 		}
 	}
 	var lines []string
-	for _, kind := range kinds.costliest() {
+	for _, kind := range kinds.Costliest() {
 		lines = append(lines, strings.TrimRight(fmt.Sprintf("  %-12s %6.0f down  %s", kind, kinds[kind], strings.Join(fields[kind], ", ")), " "))
 	}
 	return strings.Join(lines, "\n")
 }
 
-func (t Traffic) costliest() []string {
-	return slices.SortedFunc(maps.Keys(t), func(a, b string) int { return cmp.Or(cmp.Compare(t[b], t[a]), cmp.Compare(a, b)) })
-}
+// Costliest returns the keys, the one with the most bytes first.
+func (t Traffic) Costliest() []string { return largestFirst(t) }

@@ -25,6 +25,8 @@ type Trial[I any] struct {
 	Setup func(*Player[I])
 	// Hits, if set, says which events are shots: see [HitsOf].
 	Hits HitRule
+	// Check runs each step again, as [Lab.Check] does. A *[Divergence] fails the run.
+	Check bool
 }
 
 // A Result says how a trial went.
@@ -34,6 +36,8 @@ type Result struct {
 	Players []Report
 	Hits    Hits
 	Traffic Traffic
+	// Explanations has one for each correction.
+	Explanations Explanations
 }
 
 // String returns the result as a few lines of text.
@@ -41,6 +45,9 @@ func (r Result) String() string {
 	parts := []string{r.Report.String(), r.Traffic.String()}
 	if r.Hits != (Hits{}) {
 		parts = append(parts, r.Hits.String())
+	}
+	if r.Explanations != nil {
+		parts = append(parts, r.Explanations.String(), "the first: "+r.Explanations[0].String())
 	}
 	return strings.Join(parts, "\n")
 }
@@ -62,6 +69,10 @@ func (t Trial[I]) RunOn(conditions network.Conditions) (result Result, err error
 	}
 	l := New(t.Game, t.NewRoom, t.Seed)
 	l.Server.MeasureTraffic()
+	l.Explain(func(e Explanation) { result.Explanations = append(result.Explanations, e) })
+	if t.Check {
+		l.Check(func(d *Divergence) { err = d })
+	}
 	players := make([]*Player[I], cmp.Or(t.Players, 2))
 	for seat := range players {
 		players[seat] = l.Join(conditions, t.Pilot(seat))

@@ -22,6 +22,16 @@ func (l *Layout) FirstDifference(a, b []int64) int {
 	return -1
 }
 
+// FirstChange is FirstDifference with no tolerance.
+func (l *Layout) FirstChange(a, b []int64) int {
+	for i := range l.slots {
+		if s := &l.slots[i]; !slices.Equal(a[s.word:s.word+s.words()], b[s.word:s.word+s.words()]) {
+			return i
+		}
+	}
+	return -1
+}
+
 // FieldName returns the name of the field with the given index.
 func (l *Layout) FieldName(field int) string { return l.slots[field].Name }
 

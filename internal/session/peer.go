@@ -48,6 +48,8 @@ type Peer struct {
 	pinned      bool // the game has set the centre of its interest
 	lastHeard   time.Duration
 	lastSeq     int64
+	stepsUnfed  int64 // that ran with no command
+	claimsLost  int64
 	lastClamped int64 // the Seq of a command
 	report      report
 	ack         link.Ack
@@ -77,7 +79,7 @@ func (p *Peer) connect() {
 		p.Viewer = s.Hub.NewViewer(p.ID, p.first)
 		p.Viewer.Budget = defaultBudget
 	} else {
-		p.Viewer = p.Viewer.Restart(p.first, p.Owned)
+		p.Viewer = p.Viewer.Restart(p.first)
 	}
 	p.Owner.Scene.Others.Source, p.Guard = p.Viewer, view.Guard{Rates: s.Game.Rates, Delay: p.Guard.Delay}
 	p.events, p.messages, p.incoming, p.report = link.Sender{}, link.Sender{}, link.Receiver{}, report{}

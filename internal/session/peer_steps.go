@@ -61,7 +61,11 @@ func (p *Peer) take() *command.Command {
 	if p.IsBot() {
 		return p.think()
 	}
-	return p.Inbox.Take(p.Owner.Next)
+	latest := p.Inbox.Take(p.Owner.Next)
+	if p.Owner.Next >= latest.End {
+		p.stepsUnfed++
+	}
+	return latest
 }
 
 func (p *Peer) think() *command.Command {
@@ -87,7 +91,9 @@ func (p *Peer) runStep(latest *command.Command) {
 	} else {
 		seen.Time, seen.Ideal = view.SnapshotTime(s.Game.Rates, s.Hub.Now()), true
 	}
+	s.stepping = true
 	p.Owner.Step()
+	s.stepping = false
 	clamped := rewinds && (seen.Ideal || seen.Doubted)
 	if clamped && p.Owner.Next <= latest.End && p.lastClamped != latest.Seq {
 		p.ViewsClamped, p.lastClamped = p.ViewsClamped+1, latest.Seq
@@ -98,6 +104,9 @@ func (p *Peer) runStep(latest *command.Command) {
 	}
 }
 
+// Stepping reports whether the game's code that is running is a step function.
+func (s *Server) Stepping() bool { return s.stepping || s.Shared != nil && s.Shared.Running }
+
 // judge passes the events of the last step to the game, and confirms those that
 // it accepts. The client takes silence on an event as a refusal.
 func (s *Server) judge(cause Cause) {
@@ -106,11 +115,13 @@ func (s *Server) judge(cause Cause) {
 		layout, value := e.Kind.Layouts[schema.Exact], s.delivered[e.Kind.Index]
 		layout.Unpack(words, value)
 		words, cause.Entity, cause.Step = words[layout.Words:], e.Entity, e.Step
+		s.ran("", nil)
 		judge := s.Judge[e.Kind.Index]
 		accepted := judge == nil || judge(cause, value)
 		for _, handler := range s.Judged {
 			handler(cause, e.Kind, value, accepted)
 		}
+		s.ran("Judge", e.Kind)
 		if accepted {
 			s.confirm(&e, value, cause.Peer)
 		}
@@ -199,6 +210,13 @@ func (p serverHost) Emit(e predict.Event, value unsafe.Pointer) {
 
 func (p serverHost) Claim(id uint64) (granted, gone bool) {
 	s := p.server
+	// OnClaim is the server's own code, although a step is running.
+	s.stepping = false
+	defer func() {
+		if s.stepping = true; !granted {
+			p.claimsLost++
+		}
+	}()
 	e := s.World.Find(id)
 	if e != nil && (e.Kind.Single || s.Claim != nil && !s.Claim(p.Peer, id)) {
 		return false, false

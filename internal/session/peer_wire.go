@@ -198,6 +198,7 @@ func (p *Peer) deliverMessages() {
 			p.End(errMalformed)
 		} else if handler := s.Message[kind.Index]; handler != nil {
 			handler(p, s.delivered[kind.Index])
+			s.ran("Receive", kind)
 		}
 	}
 }

@@ -112,6 +112,7 @@ func (p *Peer) takeOver(secret Secret, ask uint64) *Peer {
 		for _, handler := range s.Resume {
 			handler(player)
 		}
+		s.ran("OnResume", nil)
 	}
 	return player
 }

@@ -46,6 +46,8 @@ type Handlers struct {
 	Judge   []func(cause Cause, event unsafe.Pointer) bool // by kind
 	Judged  []func(cause Cause, kind *rules.Kind, event unsafe.Pointer, accepted bool)
 	Message []func(p *Peer, message unsafe.Pointer) // by kind
+	// Ran, if set, is told after each callback which it was, and "" after steps.
+	Ran func(rule string, kind *rules.Kind)
 }
 
 // A Server is one room.
@@ -73,6 +75,7 @@ type Server struct {
 	header   snapshot.Header // of the snapshot in hand
 	spare    bits.Writer     // stands in for record while the game's code runs
 	closed   error
+	stepping bool // a player's step function is running
 }
 
 // NewServer returns a server at tick 0.
@@ -166,9 +169,11 @@ func (s *Server) runTick() {
 			p.runSteps(s.step-1, ready)
 		}
 	}
+	s.ran("", nil)
 	for _, handler := range s.Tick {
 		handler(s.tick + 1)
 	}
+	s.ran("OnTick", nil)
 	s.tick++
 	s.World.Tick = s.tick + 1
 }
@@ -199,6 +204,7 @@ func (s *Server) join(p *Peer) {
 	for _, handler := range s.Join {
 		handler(p)
 	}
+	s.ran("OnJoin", nil)
 }
 
 // AddBot adds a player with no connection. think sets its input once a tick.
@@ -225,6 +231,7 @@ func (s *Server) reap() {
 		for len(p.Owned) > 0 {
 			s.Despawn(p.Owned[len(p.Owned)-1])
 		}
+		s.ran("OnLeave", nil)
 		p.Viewer.Close()
 		delete(s.byID, p.ID)
 		s.revoke(&p.secret)

@@ -13,4 +13,6 @@ var (
 	Game func(game any) *rules.Game
 	// Client takes a *foretick.Client of any input.
 	Client func(client any) *session.Client
+	// Server takes a *foretick.Server.
+	Server func(server any) *session.Server
 )

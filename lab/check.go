@@ -1,0 +1,118 @@
+package lab
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/foretick/foretick"
+	"github.com/foretick/foretick/internal/predict"
+	"github.com/foretick/foretick/internal/schema"
+	"github.com/foretick/foretick/internal/session"
+	"github.com/foretick/foretick/internal/unwrap"
+)
+
+// A Divergence is a step that came out differently when it was run again with
+// the same state, input and picture.
+type Divergence struct {
+	Player foretick.PeerID
+	Step   int64
+	Entity foretick.ID
+	// Field is the first that differs, in the state or in an event. It is the kind's
+	// name if one run lacked the entity or the event.
+	Field         string
+	First, Second string
+	// Later says that the second run came about a round trip after the first.
+	Later bool
+}
+
+// Error says what differed, and what to look for.
+func (d *Divergence) Error() string {
+	when := "at once"
+	if d.Later {
+		when = "later"
+	}
+	return fmt.Sprintf("step %d of entity %d gave %s = %s, and %s when run again %s; "+
+		"a step must not read a clock, a global or a map's order, or keep state outside its struct",
+		d.Step, d.Entity, d.Field, d.First, d.Second, when)
+}
+
+// Check has each client run each of its steps again, on copies: once after the
+// frame that made it, and once more just before the server confirms it. No event,
+// launch or claim happens twice. f gets the first divergence, which ends the check.
+func (l *Lab[I]) Check(f func(*Divergence)) { l.diverged = f }
+
+// checked is how far each of a client's predictors has been checked, at once and later.
+type checked map[*predict.Predictor]*struct{ atOnce, later int64 }
+
+// check runs the steps that are due for it: the newest, or else the oldest.
+func (p *Player[I]) check(later bool) {
+	if p.lab.diverged == nil {
+		return
+	}
+	core := unwrap.Client(p.Client)
+	for _, timeline := range core.Predictors {
+		from, to := p.checked.due(core, timeline, later)
+		for step := from; step < to; step++ {
+			if d := rehearse(timeline, step); d != nil {
+				d.Player, d.Step, d.Later = p.Client.ID(), step, later
+				report := p.lab.diverged
+				p.lab.diverged = nil
+				report(d)
+				return
+			}
+		}
+	}
+}
+
+func (c checked) due(core *session.Client, timeline *predict.Predictor, later bool) (from, to int64) {
+	if c[timeline] == nil {
+		c[timeline] = new(struct{ atOnce, later int64 })
+	}
+	done, to := &c[timeline].atOnce, timeline.Next
+	if later {
+		// Those that the next two snapshots will confirm, since one may be lost.
+		done, to = &c[timeline].later, min(to, timeline.Oldest()+2*core.Game.TicksPerSnapshot*core.Game.StepsPerTick)
+	}
+	if from = max(*done, timeline.Oldest()); len(timeline.Bodies) == 0 || core.NoReconciliation {
+		from = to
+	}
+	*done = max(*done, to)
+	return from, to
+}
+
+// rehearse compares a step's entities with those that it left. Its events are not
+// kept, so they are compared between two fresh runs.
+func rehearse(timeline *predict.Predictor, step int64) *Divergence {
+	entities, events := timeline.Rehearse(step)
+	if d := compare(timeline.Recorded(step), entities); d != nil || events == nil {
+		return d
+	}
+	_, again := timeline.Rehearse(step)
+	return compare(events, again)
+}
+
+func compare(first, second []predict.Outcome) *Divergence {
+	for i := range max(len(first), len(second)) {
+		switch order := compareAt(first, second, i); {
+		case order < 0:
+			return &Divergence{Entity: foretick.ID(first[i].Entity), Field: first[i].Kind.Name, First: "present", Second: "absent"}
+		case order > 0:
+			return &Divergence{Entity: foretick.ID(second[i].Entity), Field: second[i].Kind.Name, First: "absent", Second: "present"}
+		}
+		a, b, layout := first[i].Words, second[i].Words, first[i].Kind.Layouts[schema.Exact]
+		if field := layout.FirstChange(a, b); field >= 0 {
+			return &Divergence{Entity: foretick.ID(first[i].Entity), Field: layout.FieldName(field),
+				First: layout.Describe(field, a), Second: layout.Describe(field, b)}
+		}
+	}
+	return nil
+}
+
+// compareAt is negative if only the first list has its outcome at i, and positive
+// if only the second has its own.
+func compareAt(first, second []predict.Outcome, i int) int {
+	if i >= len(first) || i >= len(second) {
+		return len(second) - len(first)
+	}
+	return cmp.Or(cmp.Compare(first[i].Entity, second[i].Entity), cmp.Compare(first[i].Kind.Index, second[i].Kind.Index))
+}

@@ -1,0 +1,101 @@
+package lab
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/foretick/foretick"
+)
+
+// A Cause is what the server knew that a client did not.
+type Cause string
+
+// The causes. A correction gets the first that applies.
+const (
+	// ServerRule: a callback on the server changed the entity.
+	ServerRule Cause = "a rule of the server"
+	// MissingInput: the server ran a step without the player's input, as after an outage.
+	MissingInput Cause = "input that came too late"
+	// LostClaim: another player was first to what a step claimed, or OnClaim refused.
+	LostClaim Cause = "a claim that was lost"
+	// ClampedView: the server did not believe what the player had on screen.
+	ClampedView Cause = "a view that was not believed"
+	// SharedEntity: it is ownerless or in a group, where the client must guess what others do.
+	SharedEntity Cause = "other players"
+	// Unexplained: none of those. Unless the step read another entity that a rule
+	// changed, it came out differently on the two sides: see [Lab.Check].
+	Unexplained Cause = "nothing that the server did"
+)
+
+// A Touch is a change that the server's own code made to an entity.
+type Touch struct {
+	Rule  string // such as OnTick, Judge[Shot] or Receive[Buy]
+	Field string // the first that it changed, or the kind's name for a spawn or a despawn
+}
+
+// An Explanation is a correction, with what the server had done since the last
+// snapshot that its client compared.
+type Explanation struct {
+	foretick.Correction
+	Player  foretick.PeerID
+	At      time.Duration // when the client was corrected
+	Cause   Cause
+	Touches []Touch // of the entity, each once
+}
+
+// Why returns the cause, or for a rule of the server what that changed.
+func (e Explanation) Why() string {
+	if len(e.Touches) == 0 {
+		return string(e.Cause)
+	}
+	var touches []string
+	for _, t := range e.Touches {
+		touches = append(touches, t.Rule+" changed "+t.Field)
+	}
+	return strings.Join(touches, ", ")
+}
+
+// String returns the explanation as a line of text.
+func (e Explanation) String() string {
+	return fmt.Sprintf("%.2f s, player %d, step %d, entity %d: %s was predicted as %s and is %s; cause: %s",
+		e.At.Seconds(), e.Player, e.Step, e.Entity, e.Field, e.Predicted, e.Server, e.Why())
+}
+
+// Explanations are those of a run, in order.
+type Explanations []Explanation
+
+// String counts the corrections by field and cause, the commonest first.
+func (all Explanations) String() string {
+	const shown = 10
+	counts := map[string]int{}
+	for _, e := range all {
+		counts[e.Field+", by "+string(e.Cause)+e.rules()]++
+	}
+	var lines []string
+	for _, key := range largestFirst(counts) {
+		lines = append(lines, fmt.Sprintf("%6d × %s", counts[key], key))
+	}
+	if len(lines) > shown {
+		lines = append(lines[:shown], fmt.Sprintf("         and %d rarer sorts", len(lines)-shown))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (e Explanation) rules() string {
+	var rules []string
+	for _, t := range e.Touches {
+		rules = append(rules, t.Rule)
+	}
+	if slices.Sort(rules); rules == nil {
+		return ""
+	}
+	return ": " + strings.Join(slices.Compact(rules), ", ")
+}
+
+func largestFirst[M ~map[string]V, V cmp.Ordered](m M) []string {
+	return slices.SortedFunc(maps.Keys(m), func(a, b string) int { return cmp.Or(cmp.Compare(m[b], m[a]), cmp.Compare(a, b)) })
+}
