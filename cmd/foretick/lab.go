@@ -34,6 +34,9 @@ type labCommand struct {
 	NoReconcile     bool          `help:"Turn reconciliation off."`
 	NoInterpolate   bool          `help:"Turn interpolation off."`
 	Frames          string        `placeholder:"FILE" help:"Write what the first player drew, as CSV."`
+	Report          string        `placeholder:"FILE" help:"Write a web page with plots of the first player's run."`
+	Explain         bool          `help:"Say of each correction what differed, and why."`
+	Check           bool          `help:"Run each step again, at once and later, and fail if it comes out differently."`
 	output
 }
 
@@ -43,6 +46,9 @@ func (cmd *labCommand) Validate() error {
 		within("players", cmd.Players, 1, 10000), within("delay", cmd.Delay, 0, time.Second))
 	if cmd.Seconds != nil {
 		err = errors.Join(err, within("seconds", *cmd.Seconds, 0.1, week))
+	}
+	if cmd.Check && cmd.NoReconcile {
+		err = errors.Join(err, errors.New("--check needs reconciliation: leave out --no-reconcile"))
 	}
 	return errors.Join(err, cmd.onlyIn("squares", "no-shove", cmd.NoShove),
 		cmd.onlyIn("arena", "no-rewind", cmd.NoRewind), cmd.onlyIn("arena", "moving", cmd.Moving),
@@ -91,14 +97,6 @@ type labGame[I any] struct {
 	drawn   func(c *foretick.Client[I], cells []string)
 }
 
-// A labReport is the first player's report, and where all players' bytes went.
-type labReport struct {
-	lab.Report
-	Traffic lab.Traffic `json:"down_bytes_by_field"`
-}
-
-func (r labReport) String() string { return r.Report.String() + "\n" + r.Traffic.String() }
-
 func runLab[I any](cmd *labCommand, g labGame[I]) (report labReport, err error) {
 	conditions, length, err := cmd.network()
 	if err != nil {
@@ -124,8 +122,16 @@ func runLab[I any](cmd *labCommand, g labGame[I]) (report labReport, err error) 
 	if err != nil {
 		return report, err
 	}
+	writePage := recordPage(cmd, first)
+	if cmd.Explain {
+		l.Explain(func(e lab.Explanation) { report.Explanations = append(report.Explanations, e) })
+	}
+	if cmd.Check {
+		l.Check(func(d *lab.Divergence) { err = d })
+	}
 	l.Run(length)
-	return labReport{first.Report(), l.Traffic()}, errors.Join(first.Err(), finish())
+	report.Report, report.Traffic, report.Checked = first.Report(), l.Traffic(), cmd.Check
+	return report, errors.Join(err, first.Err(), finish(), writePage())
 }
 
 // recordFrames writes what a player draws to a file, if one is named.

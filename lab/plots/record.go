@@ -1,0 +1,133 @@
+// Package plots draws a lab run as one self-contained web page. It is apart from
+// package lab so that a test which draws nothing links no fonts.
+package plots
+
+import (
+	"time"
+	"unsafe"
+
+	"gonum.org/v1/plot/plotter"
+
+	"github.com/foretick/foretick/internal/predict"
+	"github.com/foretick/foretick/internal/rules"
+	"github.com/foretick/foretick/internal/schema"
+	"github.com/foretick/foretick/internal/session"
+	"github.com/foretick/foretick/internal/unwrap"
+	"github.com/foretick/foretick/internal/world"
+	"github.com/foretick/foretick/lab"
+)
+
+// MaxLength is how much of a run the plots cover. The figures cover all of it.
+const MaxLength = 10 * time.Minute
+
+// sampleGap is the least time between two points of a line.
+const sampleGap = 30 * time.Millisecond
+
+// A Recording follows one player through a run.
+type Recording struct {
+	game    string
+	report  func() lab.Report
+	traffic func() lab.Traffic
+	now     func() time.Duration
+	began   time.Duration
+
+	axes         [2]string // of the paths
+	drawn, truth path
+	corrections  []lab.Explanation
+	arrivals     plotter.XYs // of each snapshot: when it was read, and its age in ms
+	picture      plotter.XYs // the age in ms of what was drawn then
+}
+
+// Record starts to follow a player. Call it before the lab runs, and after
+// setting the player's AfterFrame, which goes on running.
+func Record[I any](p *lab.Player[I]) *Recording {
+	l, client := p.Lab(), unwrap.Client(p.Client)
+	r := &Recording{game: client.Game.Name, report: p.Report, traffic: l.Traffic, now: l.Now, began: l.Now()}
+	l.Server.MeasureTraffic()
+	l.Explain(func(e lab.Explanation) {
+		if e.Player == p.Client.ID() && r.open() {
+			r.corrections = append(r.corrections, e)
+		}
+	})
+	p.Client.OnSnapshot(func(tick int64) {
+		if r.open() {
+			r.arrivals = append(r.arrivals, age(l.Now(), client.Game.TickTime(tick)))
+		}
+	})
+	games, next := p.AfterFrame, l.Now()
+	p.AfterFrame = func() {
+		if now := l.Now(); now >= next && r.open() && p.Client.Playing() {
+			next, r.picture = now+sampleGap, append(r.picture, age(now, p.Client.Shown()))
+			r.samplePaths(client, unwrap.Server(l.Server).Peer(client.ID))
+		}
+		if games != nil {
+			games()
+		}
+	}
+	return r
+}
+
+func (r *Recording) open() bool { return r.now()-r.began <= MaxLength }
+
+func age(now, made time.Duration) plotter.XY {
+	return plotter.XY{X: now.Seconds(), Y: (now - made).Seconds() * 1000}
+}
+
+// samplePaths follows the player's first predicted entity that no step launched.
+func (r *Recording) samplePaths(client *session.Client, peer *session.Peer) {
+	if peer == nil {
+		return
+	}
+	for _, e := range peer.Owned {
+		if axes := ground(e.Kind); e.Kind.Use == schema.Predicted && !predict.IsLaunched(e.ID) && len(axes) > 0 {
+			r.sample(e, axes, client)
+			return
+		}
+	}
+}
+
+func (r *Recording) sample(e *world.Entity, axes []*schema.Leaf, client *session.Client) {
+	point := func(state unsafe.Pointer, at time.Duration) plotter.XY {
+		if len(axes) == 1 {
+			r.axes = [2]string{"seconds", axes[0].Name}
+			return plotter.XY{X: at.Seconds(), Y: axes[0].Float(state)}
+		}
+		r.axes = [2]string{axes[0].Name, axes[1].Name}
+		return plotter.XY{X: axes[0].Float(state), Y: axes[1].Float(state)}
+	}
+	r.truth.add(e.ID, point(e.State, r.now()))
+	if client.Scene.Find(e.ID, e.Kind) {
+		r.drawn.add(e.ID, point(client.Scratch[e.Kind.Index], client.Predicting()))
+	}
+}
+
+// ground returns the two fields that place a kind on a map: of those tagged
+// position, or else its first floats. It may have fewer.
+func ground(kind *rules.Kind) (axes []*schema.Leaf) {
+	if len(kind.Axes) >= 2 {
+		return []*schema.Leaf{kind.Axes[kind.Ground[0]], kind.Axes[kind.Ground[1]]}
+	}
+	for _, leaf := range kind.Leaves {
+		if len(axes) < 2 && (leaf.Scalar == schema.Float32 || leaf.Scalar == schema.Float64) {
+			axes = append(axes, leaf)
+		}
+	}
+	return axes
+}
+
+// A path has a stretch for each life of the player.
+type path struct {
+	stretches []plotter.XYs
+	entity    uint64
+}
+
+func (p *path) add(entity uint64, at plotter.XY) {
+	if plotter.CheckFloats(at.X, at.Y) != nil {
+		return
+	}
+	if entity != p.entity {
+		p.stretches, p.entity = append(p.stretches, nil), entity
+	}
+	last := &p.stretches[len(p.stretches)-1]
+	*last = append(*last, at)
+}
