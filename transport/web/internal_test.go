@@ -89,6 +89,26 @@ func TestBothKindsOfHandshakePassATurnstile(t *testing.T) {
 	}
 }
 
+func TestMeterAllowsFullMessagesButFewEmptyFrames(t *testing.T) {
+	const header, buffer = 8, 4096
+	for _, tc := range []struct{ size, rate int }{{headerSize, maxMessageRate}, {maxMessage, maxByteRate/(maxMessage+header) - 4}} {
+		m, unread := meter{window: time.Second}, 0
+		for n := range 3 * tc.rate {
+			now := time.Duration(n) * time.Second / time.Duration(tc.rate)
+			var err error
+			if unread -= header + tc.size; unread < 0 {
+				unread, err = unread+buffer, m.chargeStream(buffer, now)
+			}
+			if err := errors.Join(err, m.chargeMessage(tc.size, now)); err != nil {
+				t.Fatalf("%+v: message %d: %v", tc, n, err)
+			}
+		}
+	}
+	if m := (meter{window: time.Second}); m.chargeStream(maxFramingRate+1, 0) == nil {
+		t.Error("frames with no message in them were allowed")
+	}
+}
+
 // Neither a long round trip, nor a pause, nor a peer that sends nothing of its
 // own may pass for a backlog.
 func TestFramerDropsNothingOnAHealthyLink(t *testing.T) {

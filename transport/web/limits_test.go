@@ -20,7 +20,7 @@ import (
 
 func TestBadWebSocketClientIsToldAndDropped(t *testing.T) {
 	t.Parallel()
-	s := serve(t, web.Config{WebSocketOnly: true})
+	s := serve(t, web.WithRateWindow(patience))
 	ctx := context.Background()
 	for _, tc := range []struct {
 		want      string
@@ -52,7 +52,7 @@ func TestBadWebSocketClientIsToldAndDropped(t *testing.T) {
 }
 
 func TestDatagramFloodIsDropped(t *testing.T) {
-	s := serve(t, web.Config{})
+	s := serve(t, web.WithRateWindow(patience))
 	session, _ := rawSession(t, offeredURL(t, s, ""), "")
 	peer := s.accept(t)
 	go func() {

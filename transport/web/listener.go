@@ -43,7 +43,7 @@ type Config struct {
 	// default is 1,024.
 	MaxConns int
 
-	heartbeat time.Duration // tests shorten it
+	heartbeat, rateWindow time.Duration // for tests
 }
 
 const defaultMaxConns = 1024
@@ -53,15 +53,16 @@ var errShutDown = errors.New("the server has shut down")
 // A Listener is the server's end of both transports. It implements
 // [transport.Listener] and [http.Handler], and any goroutine may use it.
 type Listener struct {
-	maxConns  int
-	heartbeat time.Duration
-	origins   originPolicy
-	publicURL *url.URL       // nil unless configured
-	certs     *selfSigned    // nil with the operator's certificate
-	sessions  *sessionServer // nil if WebSocket only
-	running   sync.WaitGroup // one for each slot
-	upgrades  turnstile
-	shutDown  func() error
+	maxConns   int
+	heartbeat  time.Duration
+	rateWindow time.Duration
+	origins    originPolicy
+	publicURL  *url.URL       // nil unless configured
+	certs      *selfSigned    // nil with the operator's certificate
+	sessions   *sessionServer // nil if WebSocket only
+	running    sync.WaitGroup // one for each slot
+	upgrades   turnstile
+	shutDown   func() error
 
 	mu        sync.Mutex
 	closed    bool
@@ -82,10 +83,11 @@ func Listen(cfg Config) (*Listener, error) {
 		return nil, err
 	}
 	l := &Listener{
-		maxConns:  cmp.Or(cfg.MaxConns, defaultMaxConns),
-		heartbeat: cmp.Or(cfg.heartbeat, heartbeat),
-		origins:   origins,
-		pumps:     map[*pump]struct{}{},
+		maxConns:   cmp.Or(cfg.MaxConns, defaultMaxConns),
+		heartbeat:  cmp.Or(cfg.heartbeat, heartbeat),
+		rateWindow: cmp.Or(cfg.rateWindow, time.Second),
+		origins:    origins,
+		pumps:      map[*pump]struct{}{},
 	}
 	l.upgrades.burst = max(l.maxConns, defaultMaxConns)
 	l.shutDown = sync.OnceValue(l.close)
@@ -187,12 +189,12 @@ func (l *Listener) refusal() error {
 
 // admit upgrades a request, if there is room, and queues its Conn for Accept.
 func (l *Listener) admit(w http.ResponseWriter, r *http.Request, name string,
-	upgrade func(http.ResponseWriter, *http.Request) (wire, error)) {
+	upgrade func(http.ResponseWriter, *http.Request, *meter) (wire, error)) {
 	if err := l.takeSlot(); err != nil {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		return
 	}
-	upgraded, err := upgrade(w, r)
+	upgraded, err := upgrade(w, r, &meter{window: l.rateWindow})
 	if err != nil {
 		l.freeSlot(nil)
 		return

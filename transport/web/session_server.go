@@ -106,7 +106,7 @@ func (s *sessionServer) serve(conn *quic.Conn) {
 
 // accept upgrades a request whose origin is already checked. If it fails it
 // has answered the request.
-func (s *sessionServer) accept(w http.ResponseWriter, r *http.Request) (wire, error) {
+func (s *sessionServer) accept(w http.ResponseWriter, r *http.Request, m *meter) (wire, error) {
 	session, err := s.server.Upgrade(w, r)
 	if err != nil {
 		w.WriteHeader(http.StatusBadRequest)
@@ -115,7 +115,7 @@ func (s *sessionServer) accept(w http.ResponseWriter, r *http.Request) (wire, er
 	h := handshakeOf(r.Context())
 	h.finish()
 	request := w.(http3.HTTPStreamer).HTTPStream()
-	return &sessionWire{session: session, quic: h.conn, request: request, meter: new(meter)}, nil
+	return &sessionWire{session: session, quic: h.conn, request: request, meter: m}, nil
 }
 
 func (s *sessionServer) close() error {

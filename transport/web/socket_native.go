@@ -38,7 +38,7 @@ func (w *socketWire) read(p *pump) error {
 			return socketError(err)
 		}
 		now := clock()
-		if err := w.meter.charge(1, 0, now); err != nil {
+		if err := w.meter.chargeMessage(len(message), now); err != nil {
 			return err
 		}
 		packet, replyDue, err := w.framer.parse(message)

@@ -18,8 +18,8 @@ const sendBuffer = 32 << 10
 
 // acceptSocket upgrades a request whose origin is already checked. If it fails
 // it has answered the request.
-func (l *Listener) acceptSocket(rw http.ResponseWriter, r *http.Request) (wire, error) {
-	w := &socketWire{meter: new(meter), beat: l.heartbeat}
+func (l *Listener) acceptSocket(rw http.ResponseWriter, r *http.Request, m *meter) (wire, error) {
+	w := &socketWire{meter: m, beat: l.heartbeat}
 	// Past the limit, the next read of the meteredConn fails.
 	allowControl := func(context.Context, []byte) bool { return w.meter.charge(1, 0, clock()) == nil }
 	var err error
@@ -63,7 +63,7 @@ type meteredConn struct {
 
 func (c meteredConn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
-	if flood := c.meter.charge(0, n, clock()); flood != nil {
+	if flood := c.meter.chargeStream(n, clock()); flood != nil {
 		return 0, flood
 	}
 	return n, cutShort(err)
