@@ -7,6 +7,7 @@ import (
 	"errors"
 	"flag"
 	"net/http/httptest"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -125,12 +126,12 @@ func dialWeb(url, name string) dialFunc {
 
 // do runs a job in one of the room's ticks.
 func (r *liveRoom) do(job func(*foretick.Server)) {
-	done := make(chan struct{}, 1)
+	var done atomic.Bool
 	r.jobs <- func(srv *foretick.Server) {
 		job(srv)
-		done <- struct{}{}
+		done.Store(true)
 	}
-	r.until("a tick", func() bool { return len(done) > 0 })
+	r.until("a tick", done.Load)
 }
 
 // until runs frames until done, and returns how long that took.
