@@ -33,8 +33,8 @@ type Secret [16]byte
 // or zero if the server has given none.
 func (c *Client[I]) Secret() Secret { return Secret(c.core.Secret) }
 
-// Resume, before the first frame, has the client take over the player of an earlier
-// one, as after a crash or a reload. If that player is gone, the client is refused.
+// Resume has the client take over the player of an earlier one, as after a crash or
+// a reload. Call it before the first frame. If that player is gone, the client is refused.
 func (c *Client[I]) Resume(secret Secret) {
 	if c.core.PacketsUp > 0 {
 		panic("foretick: the client has already asked to join; call Resume before the first Frame")

@@ -308,3 +308,18 @@ func TestAFullRoomRefusesNewPlayersButNotItsOwn(t *testing.T) {
 	h.enter(steady)
 	equal(t, "joins", h.joins, 3)
 }
+
+func TestASuccessorOwnsWhatChangedHandsTwiceAsItResumed(t *testing.T) {
+	h := newHall(t)
+	first := h.enter(steady)
+	peer := first.Peer()
+	crate := foretick.Spawn(h.Server, peer, Crate{Code: 7})
+	h.Server.OnResume(func(*foretick.Peer) { h.Server.SetOwner(crate, peer) })
+	h.Run(time.Second)
+	// On a perfect link, the hello is read before the next snapshot.
+	c := h.call(network.Conditions{}, first.Client.Secret())
+	h.until("the hello is sent", tick, func() bool { return c.Client.Stats().PacketsUp > 0 })
+	h.Server.SetOwner(crate, nil)
+	h.Run(time.Second)
+	equal(t, "the crate", find[Crate](c.Client, crate), Crate{Code: 7})
+}

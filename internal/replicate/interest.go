@@ -37,12 +37,12 @@ func (v *Viewer) Update() {
 	rule := &v.hub.interest
 	v.own.recycle(v.hub.now)
 	v.others.recycle(v.hub.now)
-	for _, r := range v.inherited {
-		if r.entity.Died == 0 && r.owner == v.peer && !v.known.has(r.entity.Slot) {
+	for i := 0; v.inherits && i < len(v.hub.records); i++ {
+		if r := v.hub.records[i]; r != nil && r.owner == v.peer && !v.known.has(r.entity.Slot) {
 			v.enterOwned(r)
 		}
 	}
-	v.inherited = nil
+	v.inherits = false
 	everything := v.sweptFor != rule.version || rule.Filter != nil
 	if v.hub.game.Shares && (everything || rule.Radius > 0 || v.hub.Predicts != nil) {
 		v.review(&v.own, v.own.live, true)

@@ -7,7 +7,6 @@ import (
 	"github.com/foretick/foretick/internal/command"
 	"github.com/foretick/foretick/internal/link"
 	"github.com/foretick/foretick/internal/snapshot"
-	"github.com/foretick/foretick/internal/world"
 )
 
 // maxUnsettled is how long acknowledgements may stay away before states are
@@ -44,9 +43,9 @@ type Viewer struct {
 
 	hub         *Hub
 	peer        uint32
-	own, others table     // the entities that it predicts, and those that it draws
-	known       bitset    // the slots of those
-	inherited   []*record // owned before a Restart, and not yet entered
+	own, others table  // the entities that it predicts, and those that it draws
+	known       bitset // the slots of those
+	inherits    bool   // what it owned before a Restart has yet to enter
 	focus
 	pacer
 
@@ -85,16 +84,11 @@ func (v *Viewer) Close() {
 
 // Restart closes the viewer, and returns one with the same settings for a client
 // that knows nothing.
-func (v *Viewer) Restart(first int64, owned []*world.Entity) *Viewer {
+func (v *Viewer) Restart(first int64) *Viewer {
 	v.Close()
 	next := v.hub.NewViewer(v.peer, first)
 	next.Budget, next.x, next.y, next.radius = v.Budget, v.x, v.y, v.radius
-	for _, e := range owned {
-		// The rest enter when the hub next captures them.
-		if int(e.Slot) < len(v.hub.records) && v.hub.records[e.Slot] != nil && v.hub.records[e.Slot].owner == v.peer {
-			next.inherited = append(next.inherited, v.hub.records[e.Slot])
-		}
-	}
+	next.inherits = true
 	return next
 }
 
