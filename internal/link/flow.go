@@ -31,6 +31,10 @@ const (
 	// rebasePeriods at the floor with a steady round trip mean a longer path, not a queue.
 	rebasePeriods = 15
 	baseMemory    = 20 * time.Second
+	// What is sent beyond the allowance is paid back, up to maxDebt of the rate or
+	// one packet. A larger debt would starve a link for seconds after it has healed.
+	maxDebt    = 100 * time.Millisecond
+	packetDebt = 1200
 	// maxJitter keeps an outage from passing for jitter.
 	maxJitter = 60 * time.Millisecond
 )
@@ -116,6 +120,6 @@ func Floor(budget int) float64 { return min(floorRate, float64(max(budget, 0))/4
 
 // Sent takes the bytes of a snapshot, and whether it left anything out.
 func (f *Flow) Sent(bytes int, limited bool) {
-	f.credit = max(f.credit-float64(bytes), -f.rate)
+	f.credit = max(f.credit-float64(bytes), -min(f.rate, max(packetDebt, f.rate*maxDebt.Seconds())))
 	f.limited = f.limited || limited
 }
