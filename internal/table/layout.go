@@ -36,7 +36,7 @@ func (h header) recognize(line string) (layout, bool, error) {
 		}
 		shape := layout{separator: separator, names: h, width: len(cells)}
 		for i := range cells {
-			if cells[i] = strings.TrimSpace(cells[i]); cells[i] != "" {
+			if cells[i] = plainName(cells[i]); cells[i] != "" {
 				shape.named = i + 1
 			}
 		}
@@ -48,6 +48,11 @@ func (h header) recognize(line string) (layout, bool, error) {
 		}
 	}
 	return layout{}, false, nil
+}
+
+// plainName joins the words of a heading with underscores: "rtt (ms)" is rtt_ms.
+func plainName(heading string) string {
+	return strings.Join(strings.FieldsFunc(heading, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("_()[]", r) }), "_")
 }
 
 func (h header) missing() error {
@@ -86,6 +91,6 @@ var notNumbers = []string{"nan", "inf", "infinity", "n/a", "na", "null", "none"}
 // number is refused rather than dropped.
 func isTitle(text string) bool {
 	first, _ := utf8.DecodeRuneInString(text)
-	return strings.HasPrefix(text+" ", "# ") ||
+	return strings.HasPrefix(text+" ", "# ") || strings.HasPrefix(text, fence) ||
 		unicode.IsLetter(first) && !slices.Contains(notNumbers, strings.ToLower(text))
 }

@@ -29,7 +29,11 @@ const (
 
 var errTooManyRows = errors.New("over the limit of 10 million rows")
 
-const separators = ",;\t"
+const (
+	separators = ",;\t"
+	// fence stands above and below a table that was copied from Markdown.
+	fence = "```"
+)
 
 // Load parses the file at path, through gzip if its name ends in .gz, and puts
 // the path in any error.
@@ -82,7 +86,7 @@ func read(r io.Reader, f format, each func(*Row) error) error {
 		line, _ := records.FieldPos(0)
 		src.line = src.skipped + line
 		row.line = src.line
-		if !slices.ContainsFunc(row.cells, filled) {
+		if !slices.ContainsFunc(row.cells, filled) || row.cells[0] == fence {
 			continue
 		}
 		if rows++; rows > maxRows {

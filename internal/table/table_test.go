@@ -56,6 +56,7 @@ func TestUntidyTablesReadLikeCleanOnes(t *testing.T) {
 		"CR alone":          "a,b\r1,2.5\r3,\r",
 		"decimal comma":     "a;b\n1,000;2,500\n3;\n",
 		"that, with tabs":   "a\tb\n1,000\t2,5\n3\t\n",
+		"from Markdown":     "```csv\n(a),b\n1,2.5\n3,\n```\n",
 		"tabs":              "a\tnote\tb\n1\t\t2.5\n3\tx, y\t\n",
 		"semicolons":        "a;b\n1;2.5\n3;\n",
 		"empty rows":        "\n,\na,b\n\n1,2.5\n , \n;;\n\"\",\"\"\n3,\n,,,\n",
@@ -70,6 +71,24 @@ func TestUntidyTablesReadLikeCleanOnes(t *testing.T) {
 			t.Errorf("%s: got %v, %v", name, got, err)
 		}
 	}
+}
+
+func TestThousandsAreReadOnceTheDecimalMarkIsKnown(t *testing.T) {
+	for _, text := range []string{
+		"a,b\n0.5,\"-1,000\"\n\"1,234.5\",1.125\n", "a;b\n0,5;\u22121.000\n1.234,5;1,125\n", "a;b\n0,5;-1\u00a0000\n1\u202f234,5;1,125\n",
+	} {
+		if got, err := pairs(strings.NewReader(text)); err != nil || !slices.Equal(got, []float64{0.5, -1000, 1234.5, 1.125}) {
+			t.Errorf("%q: got %v, %v", text, got, err)
+		}
+	}
+}
+
+func TestTwoSeparatorsCanOnlyBeOfThousands(t *testing.T) {
+	if got, err := pairs(strings.NewReader("a;b\n1.234.567;1,234,567\n")); err != nil || !slices.Equal(got, []float64{1234567, 1234567}) {
+		t.Errorf("got %v, %v", got, err)
+	}
+	_, err := pairs(strings.NewReader("a;b\n1.234.5;1\n"))
+	expectError(t, err, "is not a number")
 }
 
 func TestUntidyListsReadLikeCleanOnes(t *testing.T) {
@@ -92,8 +111,8 @@ func TestErrorsGiveTheLineAndCause(t *testing.T) {
 		"a,b\n1e999,1\n":                     `line 2: a "1e999" is not a finite number`,
 		"a,b\n1,2 ms\n":                      `line 2: b "2 ms" is not a number`,
 		"a,b\n1,\"2,5\"\n":                   `line 2: b "2,5" has a decimal comma`,
-		"a;b\n1.000;2,5\n":                   `line 2: b "2,5" mixes points and commas`,
-		"a\tb\n1\t2\n1,000\t2\n":             `line 3: "1,000" may have a decimal comma or a thousands separator`,
+		"a;b\n1.000;2,5\n":                   `line 2: b "2,5" has another decimal mark than "1.000" on line 2`,
+		"a\tb\n1\t2\n1,000\t2\n":             `line 3: "1,000" has a decimal comma or a thousands separator`,
 		"a,b\n1,2,5\n":                       "line 2: the row has 3 cells instead of 2",
 		"a,b,c\n1,2,3\n1,2":                  "line 3: the row is cut short",
 		"x\na,b\n1,\"2\n3,4\n":               "line 3: extraneous or missing \"",

@@ -66,6 +66,7 @@ func (l *pingLog) spacing() time.Duration {
 }
 
 func (l *pingLog) read(line string) error {
+	line = plain(line)
 	rtt, answered := replyTime(line)
 	sequence, numbered := numberAfter(line, "seq=", "seq ", "icmp_req=")
 	switch {
@@ -111,7 +112,10 @@ func (l *pingLog) readSummary(line string) error {
 	if !strings.Contains(line, "packets transmitted") {
 		return nil
 	}
-	sent, _, _ := leadingNumber(line)
+	sent, _, ok := leadingNumber(line)
+	if !ok {
+		return errors.New("ping's summary does not start with the number of packets")
+	}
 	took, isLinux := numberAfter(line, ", time ")
 	count := int(min(sent, 2*maxPings)) - l.first
 	if isLinux {
@@ -132,9 +136,18 @@ func (l *pingLog) extend(count int) error {
 	return nil
 }
 
+// plain undoes what terminals and web pages add to a line: colours, and other spaces.
+func plain(line string) string {
+	parts := strings.Split(line, "\x1b[")
+	for i := 1; i < len(parts); i++ {
+		_, parts[i], _ = strings.Cut(parts[i], "m")
+	}
+	return strings.Join(strings.Fields(strings.Join(parts, "")), " ")
+}
+
 // isPing reports whether a line can only be from ping.
 func isPing(line string) bool {
-	_, answered := replyTime(line)
+	_, answered := replyTime(plain(line))
 	return answered || strings.Contains(line, "icmp_seq") || strings.Contains(line, "bytes of data")
 }
 

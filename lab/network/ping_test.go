@@ -50,6 +50,7 @@ func TestPingReadsAsItsTableWould(t *testing.T) {
 	const windows = "0,20 1000, 2000, 3000,0.5"
 	cases := map[string][2]string{
 		"Linux":    {linuxPing, "0,20.5 200, 400, 600,31 800,"},
+		"pasted":   {strings.NewReplacer(" ", "\u00a0", "\n", "\x1b[0m\n\x1b[31m").Replace(linuxPing), "0,20.5 200, 400, 600,31 800,"},
 		"macOS":    {macPing, "0,20.5 1000,2100 2000, 3000,"},
 		"Windows":  {strings.ReplaceAll(windowsPing, "\n", "\r\n"), windows},
 		"German":   {"Ping mit 32 Bytes Daten:\nZeit\x81berschreitung.\nAntwort von ::1: Zeit=7ms\n", "0, 1000,7"},
