@@ -2,6 +2,7 @@ package lab
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -33,8 +34,8 @@ const (
 
 // A Touch is a change that the server's own code made to an entity.
 type Touch struct {
-	Rule  string // such as OnTick, Judge[Shot] or Receive[Buy]
-	Field string // the first that it changed, or the kind's name for a spawn or a despawn
+	Rule  string `json:"rule"`  // such as OnTick, Judge[Shot] or Receive[Buy]
+	Field string `json:"field"` // the first that it changed, or the kind's name for a spawn or a despawn
 }
 
 // An Explanation is a correction, with what the server had done since the last
@@ -63,6 +64,14 @@ func (e Explanation) Why() string {
 func (e Explanation) String() string {
 	return fmt.Sprintf("%.2f s, player %d, step %d, entity %d: %s was predicted as %s and is %s; cause: %s",
 		e.At.Seconds(), e.Player, e.Step, e.Entity, e.Field, e.Predicted, e.Server, e.Why())
+}
+
+// MarshalJSON names the fields as a Report does.
+func (e Explanation) MarshalJSON() ([]byte, error) {
+	return json.Marshal(map[string]any{
+		"at_ms": e.At.Milliseconds(), "player": e.Player, "step": e.Step, "entity": e.Entity, "field": e.Field,
+		"predicted": e.Predicted, "server": e.Server, "size": e.Size, "cause": e.Cause, "touches": e.Touches,
+	})
 }
 
 // Explanations are those of a run, in order.

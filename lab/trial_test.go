@@ -16,7 +16,7 @@ import (
 func autopilot(seat int) lab.Pilot[squares.Input] { return squares.Autopilot(seat) }
 
 func TestSquaresPlaysWellOnEveryNetwork(t *testing.T) {
-	trial := lab.Trial[squares.Input]{Game: squares.Game, NewRoom: squares.NewCalmRoom, Pilot: autopilot}
+	trial := lab.Trial[squares.Input]{Game: squares.Game, NewRoom: squares.NewCalmRoom, Pilot: autopilot, Check: true}
 	for _, name := range network.Names() {
 		r, err := trial.Run(name)
 		if err != nil || r.Corrections > r.InputsExpired || r.UnevenFramesPct > 8 || r.DownBytesPerS > 1500 {

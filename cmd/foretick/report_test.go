@@ -15,6 +15,9 @@ func TestLabExplainsChecksAndPlots(t *testing.T) {
 	if page, err := os.ReadFile(path); err != nil || strings.Count(string(page), "<svg") != 4 || !strings.Contains(string(page), "of 1 on wifi") {
 		t.Errorf("%v: %.2000s", err, page)
 	}
+	if out := succeeds(t, "lab", "--explain", "--json"); !strings.Contains(out, `"touches":[{"rule":"OnTick","field":"Player.X"}]`) {
+		t.Error(out)
+	}
 	fails(t, "the named networks are lan,", "lab", "--net", "dialup")
 	fails(t, "leave out --no-reconcile", "lab", "--check", "--no-reconcile")
 }

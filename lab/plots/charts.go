@@ -63,6 +63,9 @@ func (r *Recording) pathPlot() *plot.Plot {
 	p := newPlot(r.axes[0], r.axes[1])
 	addLines(p, "on the server", draw.LineStyle{Color: grey, Width: 3}, r.truth.stretches...)
 	addLines(p, "as predicted and drawn", draw.LineStyle{Color: blue, Width: 1}, r.drawn.stretches...)
+	if p.X.Min == p.X.Max && p.Y.Min == p.Y.Max {
+		return nil
+	}
 	clearLegend(p, 2)
 	return p
 }
