@@ -4,7 +4,7 @@ import globals from "globals";
 export default [
   {
     ...js.configs.recommended,
-    files: ["{bridge,internal/demo,examples}/**/*.js"],
+    files: ["{bridge,internal/demo,internal/starter,examples}/**/*.js"],
     languageOptions: { globals: globals.browser },
     rules: {
       ...js.configs.recommended.rules,

@@ -5,12 +5,15 @@ package bridge_test
 import (
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/performance"
 	"github.com/chromedp/chromedp"
@@ -21,6 +24,7 @@ import (
 	"github.com/foretick/foretick/host"
 	"github.com/foretick/foretick/internal/chromium"
 	"github.com/foretick/foretick/internal/demo/demotest"
+	"github.com/foretick/foretick/transport"
 	"github.com/foretick/foretick/transport/web"
 )
 
@@ -38,6 +42,11 @@ func check(t testing.TB, err error) {
 // serve runs the test game as an outside user would, and returns its page's URL.
 func serve(t testing.TB, motes int) string {
 	t.Helper()
+	return serveThrough(t, motes, func(l transport.Listener) transport.Listener { return l })
+}
+
+func serveThrough(t testing.TB, motes int, wrap func(transport.Listener) transport.Listener) string {
+	t.Helper()
 	program, err := page.Build(t.Context(), pageDir, nil)
 	check(t, err)
 	listener, err := web.Listen(web.Config{})
@@ -54,7 +63,7 @@ func serve(t testing.TB, motes int) string {
 	t.Cleanup(server.Close)
 	stopped := make(chan error)
 	go func() {
-		stopped <- host.Run(t.Context(), func() *foretick.Server { return testgame.NewRoom(motes) }, listener)
+		stopped <- host.Run(t.Context(), func() *foretick.Server { return testgame.NewRoom(motes) }, wrap(listener))
 	}()
 	t.Cleanup(func() { check(t, <-stopped) })
 	return server.URL
@@ -88,6 +97,49 @@ func TestInChromium(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			test(t, join(browser, t, url, `{raw: true, join: ["Hello", {Name: "Zoë"}], link: {rtt: 60}}`))
 		})
+	}
+}
+
+// A breaker fails the next connection that is read once it is tripped.
+type breaker struct {
+	transport.Listener
+	tripped  atomic.Bool
+	accepted atomic.Int32
+}
+
+type breakable struct {
+	transport.Conn
+	*breaker
+}
+
+func (b *breaker) Accept() transport.Conn {
+	conn := b.Listener.Accept()
+	if conn == nil {
+		return nil
+	}
+	b.accepted.Add(1)
+	return breakable{conn, b}
+}
+
+func (c breakable) Close(reason string) { c.Conn.Close(reason) }
+
+func (c breakable) Receive() ([]byte, time.Duration, error) {
+	if c.tripped.Swap(false) {
+		return nil, 0, io.ErrUnexpectedEOF
+	}
+	return c.Conn.Receive()
+}
+
+func TestAPageKeepsItsPlayerWhenItsConnectionBreaks(t *testing.T) {
+	browser, b := chromium.Start(t), new(breaker)
+	url := serveThrough(t, 1, func(l transport.Listener) transport.Listener { b.Listener = l; return b })
+	tab := join(browser, t, url, `{link: {rtt: 60}}`)
+	tab.Run("globalThis.ship = me().id; globalThis.before = c.stats.snapshots")
+	b.tripped.Store(true)
+	tab.Wait("c.stats.snapshots > before + 60")
+	want(t, tab, "[c.playing, me().id === ship, c.seen.Ship.length, c.stats.roundTrip > 55]", "true,true,1,true")
+	if n := b.accepted.Load(); n < 2 {
+		t.Errorf("the server took %d connections, so none broke", n)
 	}
 }
 

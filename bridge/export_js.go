@@ -61,25 +61,33 @@ func Export[I any](game *foretick.Game[I], options ...Option[I]) {
 }
 
 func (e *exporter[I]) dial(request, resolve, reject js.Value) {
-	conn, err := web.Dial(context.Background(), request.Get("url").String(), web.Only(request.Get("transport").String()))
+	h, onPacket := &handle{object: js.ValueOf(map[string]any{})}, request.Get("onPacket")
+	dial := func(ctx context.Context) (transport.Conn, error) {
+		conn, err := web.Dial(ctx, request.Get("url").String(), web.Only(request.Get("transport").String()))
+		if err != nil {
+			return nil, err
+		}
+		conn.OnPacket(func() { onPacket.Invoke() })
+		h.object.Set("transport", conn.Transport())
+		return conn, nil
+	}
+	conn, err := dial(context.Background())
 	if err != nil {
 		reject.Invoke(err.Error())
 		return
 	}
-	onPacket := request.Get("onPacket")
-	conn.OnPacket(func() { onPacket.Invoke() })
-	h := &handle{object: js.ValueOf(map[string]any{"transport": conn.Transport()})}
+	through := func(conn transport.Conn) transport.Conn { return conn }
 	if request.Get("simulated").Bool() {
-		e.play(h, simulate(h, conn))
-	} else {
-		e.play(h, conn)
+		through = simulate(h)
 	}
+	client := e.game.NewClient(through(conn))
+	client.SetRedial(func() transport.Conn { return through(transport.Dialing(dial)) })
+	e.play(h, client)
 	resolve.Invoke(h.object)
 }
 
 // play gives the page a client.
-func (e *exporter[I]) play(h *handle, conn transport.Conn) {
-	client := e.game.NewClient(conn)
+func (e *exporter[I]) play(h *handle, client *foretick.Client[I]) {
 	var pilot func(*foretick.Client[I], time.Duration) I
 	if e.newPilot != nil {
 		pilot = e.newPilot()

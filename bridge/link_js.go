@@ -16,14 +16,16 @@ type link struct {
 	conditions network.Conditions
 }
 
-// simulate returns conn behind a link, which starts out perfect, and gives the
-// page the methods that change it.
-func simulate(h *handle, conn transport.Conn) transport.Conn {
-	start := time.Now()
-	l := &link{overlay: network.Over(conn, network.Conditions{}, rand.Uint64(), func() time.Duration { return time.Since(start) })}
+// simulate returns what puts each connection behind a link, which starts out
+// perfect, and gives the page the methods that change it.
+func simulate(h *handle) func(transport.Conn) transport.Conn {
+	l, start := new(link), time.Now()
 	h.add("setLink", func(args []js.Value) any { return problem(l.set(args[0])) })
 	h.add("setTrace", func(args []js.Value) any { return problem(l.setTrace(args[0])) })
-	return l.overlay
+	return func(conn transport.Conn) transport.Conn {
+		l.overlay = network.Over(conn, l.conditions, rand.Uint64(), func() time.Duration { return time.Since(start) })
+		return l.overlay
+	}
 }
 
 func (l *link) set(c js.Value) error {

@@ -26,9 +26,9 @@ var shell embed.FS
 //go:embed shell/index.html
 var index string
 
-// site builds what the demo needs, and returns the handler of all its URLs.
-func (d *Demo) site(ctx context.Context, play, reports http.Handler, log io.Writer) (http.Handler, error) {
-	root, err := moduleDir(ctx)
+// page builds what the demo needs, and returns the handler of all its URLs.
+func (d *Demo) page(ctx context.Context, reports http.Handler, log io.Writer) (http.Handler, error) {
+	root, err := ModuleDir(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +49,6 @@ func (d *Demo) site(ctx context.Context, play, reports http.Handler, log io.Writ
 	mux.Handle("/", page.Handler(os.DirFS(dir), program))
 	mux.Handle("GET /{$}", d.front(imports, api))
 	mux.Handle("GET /shell/", http.FileServerFS(shell))
-	mux.Handle("/play", play)
 	mux.Handle("POST "+api+"/report", reports)
 	mux.Handle("POST "+api+"/trace", new(traceReader))
 	return mux, nil

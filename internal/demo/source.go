@@ -15,8 +15,8 @@ import (
 
 const modulePath = "github.com/foretick/foretick"
 
-// moduleDir finds this module's source, from which a demo's wasm is built.
-func moduleDir(ctx context.Context) (string, error) {
+// ModuleDir finds this module's source, from which a demo's wasm is built.
+func ModuleDir(ctx context.Context) (string, error) {
 	if _, err := exec.LookPath("go"); err != nil {
 		return "", fmt.Errorf("the demo needs Go, to build its wasm: %w", err)
 	}
