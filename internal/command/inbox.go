@@ -57,6 +57,9 @@ func NewInbox(format *Format) *Inbox {
 	return in
 }
 
+// SkipTo says that the steps before the given one will never run.
+func (in *Inbox) SkipTo(step int64) { in.next = step }
+
 // Counts returns the counts so far.
 func (in *Inbox) Counts() Counts {
 	counts := in.counts

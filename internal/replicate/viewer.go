@@ -2,6 +2,7 @@ package replicate
 
 import (
 	"math"
+	"math/bits"
 	"time"
 
 	"github.com/foretick/foretick/internal/command"
@@ -165,6 +166,22 @@ func (v *Viewer) giveUp(n int64) {
 		v.settled, v.forget, v.tellFrom = n, n, v.hub.now+1
 		v.forgetCodes()
 	}
+}
+
+// Deaf reports whether the client has not acknowledged, in the given time, that
+// some entity has left. The server must remember each until it does.
+func (v *Viewer) Deaf(patience time.Duration) bool {
+	since := v.hub.tick() - v.hub.game.TickAt(patience)
+	for _, t := range [...]*table{&v.own, &v.others} {
+		for high, word := range t.active {
+			for word &^= t.live[high]; word != 0; word &= word - 1 {
+				if t.roster.Lives[high<<6|bits.TrailingZeros64(word)].Until < since {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 // SettledAge returns the header's field of that name for the newest snapshot.

@@ -91,6 +91,10 @@ func (l *Layout) Pack(p unsafe.Pointer, words []int64) {
 	for i := range l.slots {
 		l.slots[i].pack(p, words)
 	}
+	l.clearUnused(words)
+}
+
+func (l *Layout) clearUnused(words []int64) {
 	for _, s := range l.listed {
 		if s.unused(words) {
 			clear(words[s.word : s.word+s.words()])
@@ -118,6 +122,7 @@ func (l *Layout) Clamp(words []int64) {
 		s := &l.slots[i]
 		words[s.word] = s.clamp(words[s.word])
 	}
+	l.clearUnused(words)
 }
 
 // Tagged returns the words whose leaves have the given option.

@@ -104,7 +104,11 @@ func (p *Plan) add(t reflect.Type, at place, options tag) error {
 		return fmt.Errorf("%s: %w", at.name, err)
 	}
 	p.Leaves = append(p.Leaves, leaf)
-	p.describe(at, t.Kind().String()+" "+leaf.tag.String())
+	name := t.Kind().String()
+	if (t.Kind() == reflect.Int || t.Kind() == reflect.Uint) && t.Bits() == 32 {
+		name += "32" // so that a 64-bit side is told of the mismatch
+	}
+	p.describe(at, name+" "+leaf.tag.String())
 	return nil
 }
 

@@ -75,6 +75,7 @@ func (p *Peer) start(id uint32) {
 func (p *Peer) connect() {
 	s := p.server
 	p.first, p.Inbox = s.tick/s.Game.TicksPerSnapshot+1, command.NewInbox(s.format)
+	p.Inbox.SkipTo(p.Owner.Next)
 	if p.Viewer == nil {
 		p.Viewer = s.Hub.NewViewer(p.ID, p.first)
 		p.Viewer.Budget = defaultBudget

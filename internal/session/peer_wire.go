@@ -22,7 +22,13 @@ const (
 	// The most bytes of a snapshot that its events take, and its reliable data in all.
 	eventRoom  = 600
 	streamRoom = 1000
+	// A client that talks but does not listen gets deafnessSlack longer than a
+	// silent one. That is checked once in deafnessChecks snapshots.
+	deafnessSlack  = 5 * time.Second
+	deafnessChecks = 16
 )
+
+var errDeaf = fmt.Errorf("%w: the client does not acknowledge what it is sent", ErrTimeout)
 
 // A report is about the packet that came closest to being late since the last snapshot.
 type report struct {
@@ -210,6 +216,9 @@ func (p *Peer) sendSnapshot() {
 	}
 	p.Viewer.Update()
 	p.Owner.Forget(p.Owner.Next)
+	if !p.IsBot() && s.Timeout > 0 && s.Hub.Now()%deafnessChecks == 0 && p.Viewer.Deaf(s.Timeout+deafnessSlack) {
+		p.End(errDeaf)
+	}
 	if p.IsBot() || p.Err != nil {
 		return
 	}

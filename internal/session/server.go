@@ -149,6 +149,7 @@ func (s *Server) skipTo(tick int64) {
 	s.tick, s.World.Tick, s.step = tick, tick+1, tick*s.Game.StepsPerTick
 	for _, p := range s.Peers {
 		p.Owner.SkipTo(s.step)
+		p.Inbox.SkipTo(s.step)
 	}
 	if s.Shared != nil {
 		s.Shared.SkipTo(s.step)
