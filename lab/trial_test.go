@@ -60,3 +60,15 @@ func TestATrialSaysWhyItCannotRun(t *testing.T) {
 		}
 	}
 }
+
+// The arena has rockets, pickups, teleports and deaths, and its players bump.
+func TestTheCheckAndTheExplanationsFindNoFaultInTheArena(t *testing.T) {
+	trial := lab.Trial[arena.Input]{
+		Game: arena.Game, NewRoom: arena.NewRoom, Check: true, Players: 3, Length: 20 * time.Second,
+		Pilot: func(seat int) lab.Pilot[arena.Input] { return arena.Autopilot(seat) },
+	}
+	r, err := trial.Run("mobile")
+	if err != nil || r.Corrections == 0 || strings.Contains(r.Explanations.String(), string(lab.Unexplained)) {
+		t.Errorf("%v\n%v", err, r)
+	}
+}
