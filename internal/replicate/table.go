@@ -15,6 +15,9 @@ import (
 // client still draws it for a while.
 const minRetirement = time.Second
 
+// leaveBits is about what it takes to say that an entity has left.
+const leaveBits = 24
+
 type stage uint8
 
 const (
@@ -123,7 +126,7 @@ func (t *table) leave(index int32, tick int64) {
 	t.viewer.known.remove(g.source.record.entity.Slot)
 	t.live.remove(index)
 	t.active.add(index)
-	g.stage, t.roster.Lives[index].Until = leaving, tick
+	g.stage, g.bits, t.roster.Lives[index].Until = leaving, leaveBits, tick
 	if g.sent == 0 {
 		t.retire(index)
 	}
