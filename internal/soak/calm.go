@@ -14,7 +14,8 @@ import (
 func (r *run) heal() {
 	r.calm = true
 	for _, s := range r.seats {
-		s.setLink(network.Conditions{RTT: r.upTo(100 * ms)})
+		// A longer path than before would be more trouble: it passes for a queue.
+		s.setLink(network.Conditions{RTT: r.upTo(min(100*ms, s.bestRTT))})
 		// A path that works again answers a dead connection with a reset.
 		s.wire.err = errReset
 	}

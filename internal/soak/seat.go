@@ -23,6 +23,7 @@ type seat struct {
 	reason   string  // why it was made to leave, if it was
 
 	conditions network.Conditions
+	bestRTT    time.Duration
 	outages    [2]time.Duration // when each direction's ends
 	wire       *wire            // the newest
 
@@ -39,7 +40,9 @@ type seat struct {
 func (s *seat) String() string { return fmt.Sprint("seat ", s.index) }
 
 func (r *run) join() *seat {
-	s := &seat{run: r, index: len(r.seats), budget: r.budget(r.shape), conditions: r.stormyLink(), shown: map[foretick.ID]bool{}}
+	s := &seat{run: r, index: len(r.seats), budget: r.budget(r.shape), shown: map[foretick.ID]bool{}}
+	s.conditions = r.stormyLink(s.budget)
+	s.bestRTT = s.conditions.RTT
 	// What piles up in an outage must fit through the healed link in good time.
 	s.longNote = min(maxNote, 50*r.Config.SnapshotRate, cmp.Or(s.budget/20, maxNote))
 	r.seats = append(r.seats, s)

@@ -35,7 +35,7 @@ func (r *run) disturb(s *seat) {
 		r.join()
 	case s.reason != "":
 	case roll < 7:
-		s.setLink(r.stormyLink())
+		s.setLink(r.stormyLink(s.budget))
 	case roll < 10:
 		r.blackOut(s)
 	case roll < 12:
@@ -85,7 +85,7 @@ func (c *client) stop() {
 
 func (s *seat) setLink(conditions network.Conditions) {
 	s.run.tell("%v is on %+v", s, conditions)
-	s.conditions = conditions
+	s.conditions, s.bestRTT = conditions, min(s.bestRTT, conditions.RTT)
 	s.wire.link.Set(conditions)
 }
 

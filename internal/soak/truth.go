@@ -77,7 +77,7 @@ type due struct {
 
 func (r *run) dueTo(s *seat, l *life, n int64) due {
 	f, peer := l.at(n), s.peer.ID()
-	if f == nil {
+	if f == nil || s.index >= len(r.moments[n-1].centres) {
 		return due{}
 	}
 	if f.owner == peer {
@@ -130,7 +130,7 @@ func (r *run) compare(s *seat, picture foretick.Picture, n int64, mayLag bool) (
 			switch l := r.lives[id]; {
 			case first != flaw{}:
 			case l == nil || l.class != class || s.shown[id]:
-				first = flaw{trueStates, fmt.Sprintf("has a %s %d too many", class.name, id)}
+				first = flaw{trueStates, fmt.Sprintf("has %s %d twice, or out of nowhere", class.name, id)}
 			default:
 				first = r.compareOne(s, l, got, n, mayLag)
 			}
