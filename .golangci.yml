@@ -9,6 +9,18 @@ linters:
     - revive
     - unconvert
     - unparam
+  settings:
+    govet:
+      settings:
+        printf:
+          funcs:
+            - github.com/foretick/foretick/internal/smallfmt.Errorf
+            - github.com/foretick/foretick/internal/smallfmt.Sprintf
+  exclusions:
+    rules:
+      # It does wrap, but vet knows that only of functions that call fmt.
+      - text: smallfmt.Errorf does not support error-wrapping
+        linters: [govet]
 formatters:
   enable:
     - gofmt

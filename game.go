@@ -2,12 +2,12 @@ package foretick
 
 import (
 	"cmp"
-	"fmt"
 	"reflect"
 	"time"
 
 	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/schema"
+	"github.com/foretick/foretick/internal/smallfmt"
 )
 
 // Config holds the numbers that a game's server and clients share. The zero
@@ -35,20 +35,20 @@ type Config struct {
 func (c Config) settings() (s rules.Settings, err error) {
 	ticks := cmp.Or(c.TickRate, 30)
 	if ticks < 10 || ticks > 128 {
-		return s, fmt.Errorf("Config.TickRate is %d; it must be from 10 to 128", ticks)
+		return s, smallfmt.Errorf("Config.TickRate is %d; it must be from 10 to 128", ticks)
 	}
 	steps, snapshots := cmp.Or(c.StepsPerTick, (120+ticks/2)/ticks), cmp.Or(c.SnapshotRate, ticks)
 	switch {
 	case steps < 1 || steps > 1000/ticks:
-		return s, fmt.Errorf("Config.StepsPerTick is %d; at this TickRate it must be from 1 to %d", steps, 1000/ticks)
+		return s, smallfmt.Errorf("Config.StepsPerTick is %d; at this TickRate it must be from 1 to %d", steps, 1000/ticks)
 	case snapshots < 5 || ticks%snapshots != 0:
-		return s, fmt.Errorf("Config.SnapshotRate is %d; it must be at least 5, and divide the TickRate of %d", snapshots, ticks)
+		return s, smallfmt.Errorf("Config.SnapshotRate is %d; it must be at least 5, and divide the TickRate of %d", snapshots, ticks)
 	case c.Delay < 0 || c.Delay > time.Second:
-		return s, fmt.Errorf("Config.Delay is %v; it must be from 0 to 1s", c.Delay)
+		return s, smallfmt.Errorf("Config.Delay is %v; it must be from 0 to 1s", c.Delay)
 	case c.MaxRewind >= 0 && c.Delay >= cmp.Or(c.MaxRewind, time.Second):
-		return s, fmt.Errorf("Config.Delay is %v; it must be under MaxRewind, or no picture could be rebuilt", c.Delay)
+		return s, smallfmt.Errorf("Config.Delay is %v; it must be under MaxRewind, or no picture could be rebuilt", c.Delay)
 	case c.MaxRewind < 0 || c.MaxRewind > 2*time.Second:
-		return s, fmt.Errorf("Config.MaxRewind is %v; it must be from 0 to 2s", c.MaxRewind)
+		return s, smallfmt.Errorf("Config.MaxRewind is %v; it must be from 0 to 2s", c.MaxRewind)
 	}
 	s.TickRate, s.StepsPerTick, s.TicksPerSnapshot = int64(ticks), int64(steps), int64(ticks/snapshots)
 	s.Delay, s.MaxRewind, s.Timeout = c.Delay, cmp.Or(c.MaxRewind, time.Second), cmp.Or(c.Timeout, 10*time.Second)
@@ -66,7 +66,7 @@ type Game[I any] struct {
 func NewGame[I any](name string, config Config, kinds ...Kind) *Game[I] {
 	game, err := newRules(name, config, reflect.TypeFor[I](), kinds)
 	if err != nil {
-		panic(fmt.Errorf("foretick: game %q: %w", name, err))
+		panic(smallfmt.Errorf("foretick: game %q: %w", name, err))
 	}
 	return &Game[I]{game}
 }

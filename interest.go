@@ -1,10 +1,10 @@
 package foretick
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/foretick/foretick/internal/replicate"
+	"github.com/foretick/foretick/internal/smallfmt"
 )
 
 // Interest decides what each player may know. What it may not know never reaches
@@ -44,7 +44,7 @@ func (srv *Server) SetInterest(interest Interest) {
 
 func distance(name string, d float64) float64 {
 	if !(d >= 0 && d <= math.MaxFloat32) {
-		panic(fmt.Sprintf("foretick: %s is %v; it must be finite, and 0 or more", name, d))
+		panic(smallfmt.Sprintf("foretick: %s is %v; it must be finite, and 0 or more", name, d))
 	}
 	return d
 }

@@ -2,13 +2,13 @@ package foretick
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"reflect"
 	"unsafe"
 
 	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/schema"
+	"github.com/foretick/foretick/internal/smallfmt"
 )
 
 // An ID names an entity on the server and on every client. It is never 0, and
@@ -77,13 +77,13 @@ func (k Kind) plan(input reflect.Type) (planned *rules.Kind, err error) {
 	case k.of == nil:
 		return nil, errors.New("a Kind is empty; make each with Predicted, Replicated, Singleton, Event or Message")
 	case k.kind.Shared && k.kind.Step == nil && k.kind.Group == nil:
-		return nil, fmt.Errorf("the member %v is in no group; pass it to foretick.Group", k.of)
+		return nil, smallfmt.Errorf("the member %v is in no group; pass it to foretick.Group", k.of)
 	case k.kind.Group != nil && (!k.kind.Shared || k.kind.Step != nil):
-		return nil, fmt.Errorf("%v is in a group, so register it with foretick.Member", k.of)
+		return nil, smallfmt.Errorf("%v is in a group, so register it with foretick.Member", k.of)
 	case k.input != nil && k.input != input:
-		return nil, fmt.Errorf("the step of %v takes a %v, but the game's input is %v", k.of, k.input, input)
+		return nil, smallfmt.Errorf("the step of %v takes a %v, but the game's input is %v", k.of, k.input, input)
 	case !(k.kind.Priority > 0 && k.kind.Priority <= math.MaxUint16):
-		return nil, fmt.Errorf("the priority of %v is %v; it must be above 0 and at most %d", k.of, k.kind.Priority, math.MaxUint16)
+		return nil, smallfmt.Errorf("the priority of %v is %v; it must be above 0 and at most %d", k.of, k.kind.Priority, math.MaxUint16)
 	}
 	k.kind.Plan, err = schema.NewPlan(k.of, k.use)
 	return &k.kind, err

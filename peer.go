@@ -2,13 +2,13 @@ package foretick
 
 import (
 	"errors"
-	"fmt"
 	"reflect"
 	"time"
 	"unsafe"
 
 	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/session"
+	"github.com/foretick/foretick/internal/smallfmt"
 )
 
 // A PeerID names a player in one room. It is never 0, and never used again.
@@ -30,7 +30,7 @@ func peerOf(p *session.Peer) *Peer {
 // tick, think gives the input for its predicted entities.
 func AddBot[I any](srv *Server, think func(*Peer) I) *Peer {
 	if input := srv.core.Game.Input.Type; input != reflect.TypeFor[I]() {
-		panic(fmt.Sprintf("foretick: a bot must return the game's input, %v, not %v", input, reflect.TypeFor[I]()))
+		panic(smallfmt.Sprintf("foretick: a bot must return the game's input, %v, not %v", input, reflect.TypeFor[I]()))
 	}
 	return peerOf(srv.core.AddBot(func(p *session.Peer, input unsafe.Pointer) { *(*I)(input) = think(peerOf(p)) }))
 }

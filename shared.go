@@ -1,7 +1,6 @@
 package foretick
 
 import (
-	"fmt"
 	"iter"
 	"reflect"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"github.com/foretick/foretick/internal/predict"
 	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/schema"
+	"github.com/foretick/foretick/internal/smallfmt"
 )
 
 // Ownerless registers entities that move by themselves, such as lifts and doors.
@@ -85,7 +85,7 @@ func Members[T any](s *Step) iter.Seq2[ID, *T] {
 func InputOf[I any](s *Step, member ID) (input I) {
 	owner := s.ofShared("InputOf", "a player's step has its input as an argument")
 	if t := owner.Scene.Game.Input.Type; t != reflect.TypeFor[I]() {
-		panic(fmt.Sprintf("foretick: InputOf must ask for the game's input, %v, not %v", t, reflect.TypeFor[I]()))
+		panic(smallfmt.Sprintf("foretick: InputOf must ask for the game's input, %v, not %v", t, reflect.TypeFor[I]()))
 	}
 	if p := owner.InputOf(uint64(member)); p != nil {
 		input = *(*I)(p)

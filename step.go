@@ -73,7 +73,9 @@ func (s *Step) Despawn() {
 // Claim takes an entity, such as a pickup, and reports whether the player gets
 // it. The client assumes so, and stops seeing it until the server has ruled. The
 // server despawns it, unless another player was first or [Server.OnClaim] refuses.
-func (s *Step) Claim(id ID) bool { return s.ofPlayer("Claim", "emit an event, and despawn it in its Judge").Claim(uint64(id)) }
+func (s *Step) Claim(id ID) bool {
+	return s.ofPlayer("Claim", "emit an event, and despawn it in its Judge").Claim(uint64(id))
+}
 
 // OnClaim sets the callback that may refuse a [Step.Claim].
 func (srv *Server) OnClaim(allow func(p *Peer, id ID) bool) {
@@ -92,7 +94,9 @@ func Launch[T any](s *Step, state T) ID {
 	return ID(owner.Launch(kind, stage(owner.Scene.Scratch, kind, state)))
 }
 
-func (s *Step) scene() *view.Scene { return &s.ofPlayer("a picture", "use Present or Members there").Scene }
+func (s *Step) scene() *view.Scene {
+	return &s.ofPlayer("a picture", "use Present or Members there").Scene
+}
 
 func (s *Step) game() *rules.Game { return s.running().Scene.Game }
 

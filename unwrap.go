@@ -8,8 +8,10 @@ import (
 
 func (g *Game[I]) game() *rules.Game { return g.rules }
 
+func (srv *Server) unwrap() any { return srv.core }
+
 func init() {
 	unwrap.Game = func(game any) *rules.Game { return game.(interface{ game() *rules.Game }).game() }
 	unwrap.Client = func(client any) *session.Client { return client.(AnyClient).client() }
-	unwrap.Server = func(server any) *session.Server { return server.(*Server).core }
+	unwrap.ServerCore = func(server any) any { return server.(interface{ unwrap() any }).unwrap() }
 }

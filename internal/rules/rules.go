@@ -4,7 +4,6 @@ package rules
 
 import (
 	"cmp"
-	"fmt"
 	"reflect"
 	"slices"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/foretick/foretick/internal/clock"
 	"github.com/foretick/foretick/internal/delta"
 	"github.com/foretick/foretick/internal/schema"
+	"github.com/foretick/foretick/internal/smallfmt"
 )
 
 // Limits on the size of one value on the wire, in bytes.
@@ -80,16 +80,16 @@ func New(name string, settings Settings, input *schema.Plan, kinds []*Kind) (*Ga
 	g.History = g.Snapshots(g.MaxRewind + historyBeyondRewind)
 	g.Codes = make([]*delta.Code, len(kinds)*int(schema.Levels))
 	slices.SortFunc(kinds, func(a, b *Kind) int { return cmp.Compare(a.Name, b.Name) })
-	g.Lines = append(g.Lines, fmt.Sprintf("game %q", name),
-		fmt.Sprintf("%d ticks a second, %d steps a tick, a snapshot every %d", g.TickRate, g.StepsPerTick, g.TicksPerSnapshot),
-		fmt.Sprintf("MaxRewind %v", g.MaxRewind))
+	g.Lines = append(g.Lines, smallfmt.Sprintf("game %q", name),
+		smallfmt.Sprintf("%d ticks a second, %d steps a tick, a snapshot every %d", g.TickRate, g.StepsPerTick, g.TicksPerSnapshot),
+		smallfmt.Sprintf("MaxRewind %v", g.MaxRewind))
 	g.Lines = append(g.Lines, input.Lines...)
 	if n := input.Layouts[schema.Public].MaxWritten(); n > MaxInput {
-		return nil, fmt.Errorf("the input %s takes up to %d bytes, over the limit of %d; send the rest as a message", input.Name, n, MaxInput)
+		return nil, smallfmt.Errorf("the input %s takes up to %d bytes, over the limit of %d; send the rest as a message", input.Name, n, MaxInput)
 	}
 	for i, kind := range kinds {
 		if i > 0 && kinds[i-1].Name == kind.Name {
-			return nil, fmt.Errorf("two kinds are named %s; register each type once, under a name of its own", kind.Name)
+			return nil, smallfmt.Errorf("two kinds are named %s; register each type once, under a name of its own", kind.Name)
 		}
 		kind.Index = i
 		if err := g.add(kind); err != nil {
@@ -116,7 +116,7 @@ func (g *Game) add(kind *Kind) error {
 		size, limit = g.addCodes(kind), MaxEntity
 	}
 	if size > limit {
-		return fmt.Errorf("%s is too big: it takes up to %d bytes, and the limit for a %s kind is %d; split it, or narrow its fields", kind.Name, size, useNames[kind.Use], limit)
+		return smallfmt.Errorf("%s is too big: it takes up to %d bytes, and the limit for a %s kind is %d; split it, or narrow its fields", kind.Name, size, useNames[kind.Use], limit)
 	}
 	return nil
 }
@@ -126,7 +126,7 @@ func (g *Game) share(kind *Kind) error {
 		return nil
 	}
 	if leaf := kind.Private(); leaf != nil {
-		return fmt.Errorf("%s: every client that predicts a %s needs all of it, so no field can be owner or secret", leaf.Name, kind.Name)
+		return smallfmt.Errorf("%s: every client that predicts a %s needs all of it, so no field can be owner or secret", leaf.Name, kind.Name)
 	}
 	if g.Shares = true; kind.Group != nil {
 		kind.Relay(g.Input.Layouts[schema.Public])
@@ -142,7 +142,7 @@ func (g *Game) role(kind *Kind) string {
 	case kind.Single:
 		return "Singleton"
 	case kind.Group != nil:
-		return fmt.Sprintf("Member of group %d", slices.Index(g.Groups, kind.Group)+1)
+		return smallfmt.Sprintf("Member of group %d", slices.Index(g.Groups, kind.Group)+1)
 	case kind.Shared:
 		return "Ownerless"
 	}
@@ -186,7 +186,7 @@ func (g *Game) Entity(t reflect.Type) *Kind {
 	if kind := g.find(t); kind != nil && kind.IsEntity() {
 		return kind
 	}
-	panic(fmt.Sprintf("foretick: %v is not an entity kind of this game; pass foretick.Replicated[%[2]s]() or foretick.Predicted(step) to NewGame", t, t.Name()))
+	panic(smallfmt.Sprintf("foretick: %v is not an entity kind of this game; pass foretick.Replicated[%s]() or foretick.Predicted(step) to NewGame", t, t.Name()))
 }
 
 // KindFor returns the kind of type t. It panics unless that has the given use.
@@ -194,7 +194,7 @@ func (g *Game) KindFor(t reflect.Type, use schema.Use) *Kind {
 	if kind := g.find(t); kind != nil && kind.Use == use {
 		return kind
 	}
-	panic(fmt.Sprintf("foretick: %v is not registered as %s in this game; pass foretick.%[2]s[%s] to NewGame", t, useNames[use], t.Name()))
+	panic(smallfmt.Sprintf("foretick: %v is not registered as %s in this game; pass foretick.%s[%s] to NewGame", t, useNames[use], useNames[use], t.Name()))
 }
 
 func (g *Game) find(t reflect.Type) *Kind {

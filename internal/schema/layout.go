@@ -1,13 +1,13 @@
 package schema
 
 import (
-	"fmt"
 	mathbits "math/bits"
 	"slices"
 	"unsafe"
 
 	"github.com/foretick/foretick/internal/bits"
 	"github.com/foretick/foretick/internal/delta"
+	"github.com/foretick/foretick/internal/smallfmt"
 )
 
 // A Layout maps a struct to the words that one Level holds of it.
@@ -141,7 +141,7 @@ func (l *Layout) CheckText(p unsafe.Pointer) error {
 	for i := range l.slots {
 		if s := &l.slots[i]; s.form == text {
 			if n := len(*(*string)(unsafe.Add(p, s.Offset))); n > s.MaxLen {
-				return fmt.Errorf("%s has %d bytes, but its maxlen is %d", s.Name, n, s.MaxLen)
+				return smallfmt.Errorf("%s has %d bytes, but its maxlen is %d", s.Name, n, s.MaxLen)
 			}
 		}
 	}

@@ -2,10 +2,11 @@ package schema
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"unsafe"
+
+	"github.com/foretick/foretick/internal/smallfmt"
 )
 
 const (
@@ -83,12 +84,12 @@ func newLeaf(at place, scalar Scalar, t tag, use Use) (*Leaf, error) {
 func (t tag) check(use Use) error {
 	for _, pair := range conflicts {
 		if t.has(pair[0]) && t.has(pair[1]) {
-			return fmt.Errorf("options %s and %s do not go together", pair[0], pair[1])
+			return smallfmt.Errorf("options %s and %s do not go together", pair[0], pair[1])
 		}
 	}
 	for _, rule := range usable {
 		if i := slices.IndexFunc(rule.options, t.has); i >= 0 && !slices.Contains(rule.uses, use) {
-			return fmt.Errorf("option %s belongs on %s", rule.options[i], rule.where)
+			return smallfmt.Errorf("option %s belongs on %s", rule.options[i], rule.where)
 		}
 	}
 	return nil
@@ -97,7 +98,7 @@ func (t tag) check(use Use) error {
 func (l *Leaf) check() error {
 	switch {
 	case l.Scalar == Text && (l.MaxLen < 1 || l.MaxLen > maxTextLen):
-		return fmt.Errorf("a string needs its most bytes, from 1 to %d, as in `net:\"maxlen=32\"`", maxTextLen)
+		return smallfmt.Errorf("a string needs its most bytes, from 1 to %d, as in `net:\"maxlen=32\"`", maxTextLen)
 	case l.tag.has("step") && !(l.step >= 1e-300):
 		return errors.New("step must be above 0")
 	case l.tag.has("angle") && !(l.turn/l.step >= 2 && l.turn/l.step <= 1<<32):

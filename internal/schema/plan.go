@@ -8,13 +8,14 @@ package schema
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"unsafe"
+
+	"github.com/foretick/foretick/internal/smallfmt"
 )
 
 // A Use is what a struct is for; it decides which tags make sense.
@@ -60,7 +61,7 @@ type Plan struct {
 // NewPlan plans the struct type t, or says which field stands in the way.
 func NewPlan(t reflect.Type, use Use) (*Plan, error) {
 	if t.Kind() != reflect.Struct || t.Name() == "" {
-		return nil, fmt.Errorf("%v is not a named struct type", t)
+		return nil, smallfmt.Errorf("%v is not a named struct type", t)
 	}
 	p := &Plan{Name: t.Name(), Type: t, Use: use}
 	if err := p.addStruct(t, place{name: p.Name, described: true}, nil); err != nil {
@@ -94,14 +95,14 @@ func (p *Plan) add(t reflect.Type, at place, options tag) error {
 	}
 	scalar, ok := scalars[t.Kind()]
 	if !ok {
-		return fmt.Errorf("%s is a %v, but state must be a plain value: use numbers, bools, strings with maxlen, arrays (with len for a list), structs, or an entity's ID", at.name, t.Kind())
+		return smallfmt.Errorf("%s is a %v, but state must be a plain value: use numbers, bools, strings with maxlen, arrays (with len for a list), structs, or an entity's ID", at.name, t.Kind())
 	}
 	if len(p.Leaves) == maxLeaves {
-		return fmt.Errorf("%s has over %d values", p.Name, maxLeaves)
+		return smallfmt.Errorf("%s has over %d values", p.Name, maxLeaves)
 	}
 	leaf, err := newLeaf(at, scalar, options.suiting(scalar), p.Use)
 	if err != nil {
-		return fmt.Errorf("%s: %w", at.name, err)
+		return smallfmt.Errorf("%s: %w", at.name, err)
 	}
 	p.Leaves = append(p.Leaves, leaf)
 	name := t.Kind().String()
@@ -147,7 +148,7 @@ func (p *Plan) addStruct(t reflect.Type, at place, outer tag) error {
 	}
 	for _, f := range fields {
 		if err := f.link(fields); err != nil {
-			return fmt.Errorf("%s.%s: %w", at.name, f.Name, err)
+			return smallfmt.Errorf("%s.%s: %w", at.name, f.Name, err)
 		}
 	}
 	return nil
@@ -156,11 +157,11 @@ func (p *Plan) addStruct(t reflect.Type, at place, outer tag) error {
 func (p *Plan) addField(sf reflect.StructField, at place, outer tag) (field, error) {
 	text, tagged := sf.Tag.Lookup("net")
 	if !tagged && mentionsNet(string(sf.Tag)) {
-		return field{}, fmt.Errorf("%s: write the tag as `net:\"...\"`", at.name)
+		return field{}, smallfmt.Errorf("%s: write the tag as `net:\"...\"`", at.name)
 	}
 	own, err := parseTag(text)
 	if err != nil {
-		return field{}, fmt.Errorf("%s: %w", at.name, err)
+		return field{}, smallfmt.Errorf("%s: %w", at.name, err)
 	}
 	first := len(p.Leaves)
 	err = p.add(sf.Type, at, own.within(outer))
@@ -171,7 +172,7 @@ func (p *Plan) addField(sf reflect.StructField, at place, outer tag) (field, err
 func (f field) link(siblings []field) error {
 	for _, name := range slices.Sorted(maps.Keys(f.tag)) {
 		if !slices.ContainsFunc(f.leaves, func(l *Leaf) bool { return l.tag.has(name) }) {
-			return fmt.Errorf("option %s needs %s", name, options[name].needs)
+			return smallfmt.Errorf("option %s needs %s", name, options[name].needs)
 		}
 	}
 	return errors.Join(f.linkQuaternions(), f.linkVelocity(siblings), f.linkLength(siblings))
@@ -196,7 +197,7 @@ func (f field) linkVelocity(siblings []field) error {
 		return err
 	}
 	if len(other) != len(f.leaves) || slices.ContainsFunc(other, func(l *Leaf) bool { return !l.Scalar.IsFloat() }) {
-		return fmt.Errorf("its velocity %s must be %d floats", f.tag["velocity"], len(f.leaves))
+		return smallfmt.Errorf("its velocity %s must be %d floats", f.tag["velocity"], len(f.leaves))
 	}
 	for i, leaf := range f.leaves {
 		leaf.velocity, other[i].isVelocity = other[i], true
@@ -214,7 +215,7 @@ func (f field) linkLength(siblings []field) error {
 	}
 	other[0].min, other[0].max = max(other[0].min, 0), min(other[0].max, float64(f.Type.Len()))
 	if err := other[0].check(); err != nil {
-		return fmt.Errorf("its length %s: %w", f.tag["len"], err)
+		return smallfmt.Errorf("its length %s: %w", f.tag["len"], err)
 	}
 	for i, leaf := range f.leaves {
 		if leaf.count == nil {
@@ -231,11 +232,11 @@ func (f field) sibling(option string, siblings []field) ([]*Leaf, error) {
 	}
 	i := slices.IndexFunc(siblings, func(s field) bool { return s.Name == f.tag[option] && s.Name != f.Name })
 	if i < 0 || len(siblings[i].leaves) == 0 {
-		return nil, fmt.Errorf("option %s names %s, which is not another field of this struct", option, f.tag[option])
+		return nil, smallfmt.Errorf("option %s names %s, which is not another field of this struct", option, f.tag[option])
 	}
 	for _, leaf := range siblings[i].leaves {
 		if slices.ContainsFunc(f.leaves, func(l *Leaf) bool { return l.level < leaf.level }) {
-			return nil, fmt.Errorf("option %s names %s, which fewer clients are sent", option, f.tag[option])
+			return nil, smallfmt.Errorf("option %s names %s, which fewer clients are sent", option, f.tag[option])
 		}
 	}
 	return siblings[i].leaves, nil
@@ -252,7 +253,7 @@ func (p *Plan) findAxes() error {
 		}
 	}
 	if n := len(p.Axes); n > 3 || n > 0 && n <= p.Ground[1] {
-		return fmt.Errorf("%s: option position needs two or three floats (three for xz), but is on %d", p.Name, n)
+		return smallfmt.Errorf("%s: option position needs two or three floats (three for xz), but is on %d", p.Name, n)
 	}
 	return nil
 }

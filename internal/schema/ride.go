@@ -1,11 +1,11 @@
 package schema
 
 import (
-	"fmt"
 	"slices"
 	"unsafe"
 
 	"github.com/foretick/foretick/internal/delta"
+	"github.com/foretick/foretick/internal/smallfmt"
 )
 
 // This file serves the entities that many clients predict, and those that ride on them.
@@ -17,11 +17,11 @@ func (p *Plan) findRides() error {
 		}
 		switch {
 		case p.Rides != nil:
-			return fmt.Errorf("%s: option rides is already on %s; keep one", leaf.Name, p.Rides.Name)
+			return smallfmt.Errorf("%s: option rides is already on %s; keep one", leaf.Name, p.Rides.Name)
 		case len(p.Axes) == 0:
-			return fmt.Errorf("%s: option rides needs a position; add the option position to the tag of the coordinates", leaf.Name)
+			return smallfmt.Errorf("%s: option rides needs a position; add the option position to the tag of the coordinates", leaf.Name)
 		case slices.ContainsFunc(p.Axes, func(l *Leaf) bool { return l.tag.has("min") || l.tag.has("max") }):
-			return fmt.Errorf("%s: a rider's position is sent relative to its base, so take min and max off it", leaf.Name)
+			return smallfmt.Errorf("%s: a rider's position is sent relative to its base, so take min and max off it", leaf.Name)
 		}
 		p.Rides = leaf
 	}

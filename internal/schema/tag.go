@@ -2,12 +2,13 @@ package schema
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/foretick/foretick/internal/smallfmt"
 )
 
 // A tag holds the options of one `net:"..."` struct tag.
@@ -67,13 +68,13 @@ func parseTag(text string) (tag, error) {
 		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
 		opt, known := options[name]
 		if !known {
-			return nil, fmt.Errorf("unknown option %q; the options are %s", name, strings.Join(slices.Sorted(maps.Keys(options)), ", "))
+			return nil, smallfmt.Errorf("unknown option %q; the options are %s", name, strings.Join(slices.Sorted(maps.Keys(options)), ", "))
 		}
 		if t.has(name) {
-			return nil, fmt.Errorf("option %s is given twice", name)
+			return nil, smallfmt.Errorf("option %s is given twice", name)
 		}
 		if err := opt.argument.check(value); err != nil {
-			return nil, fmt.Errorf("option %s %w", name, err)
+			return nil, smallfmt.Errorf("option %s %w", name, err)
 		}
 		t[name] = value
 	}
@@ -87,10 +88,10 @@ func (a argument) check(value string) error {
 	case a == fieldName && value == "":
 		return errors.New("needs the name of a field beside this one")
 	case a == optionalPlane && value != "" && value != "xy" && value != "xz":
-		return fmt.Errorf("takes the ground plane, xy or xz, not %q", value)
+		return smallfmt.Errorf("takes the ground plane, xy or xz, not %q", value)
 	case a == number || a == optionalNumber && value != "":
 		if v, err := strconv.ParseFloat(value, 64); err != nil || math.IsNaN(v) || math.IsInf(v, 0) {
-			return fmt.Errorf("needs a number, not %q", value)
+			return smallfmt.Errorf("needs a number, not %q", value)
 		}
 	}
 	return nil

@@ -2,7 +2,6 @@ package session
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"time"
 	"unsafe"
@@ -14,6 +13,7 @@ import (
 	"github.com/foretick/foretick/internal/replicate"
 	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/schema"
+	"github.com/foretick/foretick/internal/smallfmt"
 	"github.com/foretick/foretick/internal/view"
 	"github.com/foretick/foretick/transport"
 )
@@ -142,7 +142,7 @@ func (c *Client) JoinWith(kind *rules.Kind, message unsafe.Pointer) error {
 		return err
 	}
 	if size := (c.record.Len() + 7) / 8; size > MaxJoinPayload {
-		return fmt.Errorf("this %s takes %d bytes, and a client can join with %d; send the rest as a message", kind.Name, size, MaxJoinPayload)
+		return smallfmt.Errorf("this %s takes %d bytes, and a client can join with %d; send the rest as a message", kind.Name, size, MaxJoinPayload)
 	}
 	c.payload = c.record.AppendTo(nil)
 	return nil
@@ -151,7 +151,7 @@ func (c *Client) JoinWith(kind *rules.Kind, message unsafe.Pointer) error {
 // Send queues a message.
 func (c *Client) Send(kind *rules.Kind, message unsafe.Pointer) error {
 	if c.Err != nil {
-		return fmt.Errorf("the connection has ended: %w", c.Err)
+		return smallfmt.Errorf("the connection has ended: %w", c.Err)
 	}
 	if err := c.writeMessage(kind, message); err != nil {
 		return err
@@ -195,7 +195,7 @@ func (c *Client) play(dt time.Duration, input unsafe.Pointer) {
 	if c.NoInterpolation {
 		shown = c.render.Skip()
 	} else {
-		shown = c.render.Advance(c.now, dt, c.Options.Delay)
+		shown = c.render.Advance(c.now, dt, c.Delay)
 	}
 	*seen = view.View{
 		Time: view.TimeAt(c.Game.Rates, shown), Self: max(self, (end-1)*view.StepUnit+1),

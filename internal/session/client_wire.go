@@ -1,7 +1,6 @@
 package session
 
 import (
-	"fmt"
 	"math"
 	"time"
 
@@ -9,6 +8,7 @@ import (
 	"github.com/foretick/foretick/internal/command"
 	"github.com/foretick/foretick/internal/link"
 	"github.com/foretick/foretick/internal/rules"
+	"github.com/foretick/foretick/internal/smallfmt"
 	"github.com/foretick/foretick/internal/snapshot"
 	"github.com/foretick/foretick/transport"
 )
@@ -88,9 +88,9 @@ func (c *Client) readControl(r *bits.Reader) {
 	case refusalPacket:
 		line, text := int(r.Read(16)), make([]byte, max(0, r.Left()/8))
 		if r.Bytes(text); line == noLine {
-			c.End(fmt.Errorf("refused by the server: %q", text))
+			c.End(smallfmt.Errorf("refused by the server: %q", text))
 		} else {
-			c.End(fmt.Errorf("%w: the server has %q where the client has %q", ErrMismatch, text, describeLine(c.Game, line)))
+			c.End(smallfmt.Errorf("%w: the server has %q where the client has %q", ErrMismatch, text, describeLine(c.Game, line)))
 		}
 	default:
 		r.Fail()

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"fmt"
 	"time"
 	"unsafe"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/foretick/foretick/internal/replicate"
 	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/schema"
+	"github.com/foretick/foretick/internal/smallfmt"
 	"github.com/foretick/foretick/internal/view"
 	"github.com/foretick/foretick/internal/world"
 	"github.com/foretick/foretick/transport"
@@ -120,7 +120,7 @@ func (p *Peer) Payload() *rules.Kind {
 // Send queues a message.
 func (p *Peer) Send(kind *rules.Kind, message unsafe.Pointer) error {
 	if p.Err != nil {
-		return fmt.Errorf("the peer has left: %w", p.Err)
+		return smallfmt.Errorf("the peer has left: %w", p.Err)
 	}
 	if err := p.server.writeMessage(kind, message); err != nil || p.IsBot() {
 		return err

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"fmt"
 	"math"
 	"time"
 
@@ -9,6 +8,7 @@ import (
 	"github.com/foretick/foretick/internal/command"
 	"github.com/foretick/foretick/internal/link"
 	"github.com/foretick/foretick/internal/schema"
+	"github.com/foretick/foretick/internal/smallfmt"
 	"github.com/foretick/foretick/internal/snapshot"
 )
 
@@ -28,7 +28,7 @@ const (
 	deafnessChecks = 16
 )
 
-var errDeaf = fmt.Errorf("%w: the client does not acknowledge what it is sent", ErrTimeout)
+var errDeaf = smallfmt.Errorf("%w: the client does not acknowledge what it is sent", ErrTimeout)
 
 // A report is about the packet that came closest to being late since the last snapshot.
 type report struct {
@@ -97,7 +97,7 @@ func (p *Peer) read(r *bits.Reader, arrived time.Duration) {
 func (p *Peer) readHello(r *bits.Reader) {
 	s := p.server
 	if version := r.Read(8); version != protocol {
-		p.refuse(noLine, fmt.Sprintf("the client speaks protocol %d, and the server %d", version, protocol))
+		p.refuse(noLine, smallfmt.Sprintf("the client speaks protocol %d, and the server %d", version, protocol))
 		return
 	}
 	if line := s.digest.compare(r); line >= 0 {

@@ -2,11 +2,11 @@ package session
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"time"
 
 	"github.com/foretick/foretick/internal/bits"
+	"github.com/foretick/foretick/internal/smallfmt"
 	"github.com/foretick/foretick/internal/snapshot"
 	"github.com/foretick/foretick/transport"
 )
@@ -52,9 +52,9 @@ func isGoodbye(err error) bool {
 // timeoutAfter is the cause of a timeout, given what broke the connection, if anything.
 func timeoutAfter(silence time.Duration, broken error) error {
 	if broken != nil {
-		return fmt.Errorf("%w %v after the connection broke: %w", ErrTimeout, silence, broken)
+		return smallfmt.Errorf("%w %v after the connection broke: %w", ErrTimeout, silence, broken)
 	}
-	return fmt.Errorf("%w: nothing came for %v", ErrTimeout, silence)
+	return smallfmt.Errorf("%w: nothing came for %v", ErrTimeout, silence)
 }
 
 // lose takes the error that ended a peer's connection. A player that can resume
@@ -84,7 +84,7 @@ func (p *Peer) issueSecret() {
 	}
 	if _, err := io.ReadFull(s.Entropy, p.secret[:]); err != nil {
 		p.secret = Secret{}
-		p.End(fmt.Errorf("the server could not make a secret: %w", err))
+		p.End(smallfmt.Errorf("the server could not make a secret: %w", err))
 		return
 	}
 	s.bySecret[p.secret] = p

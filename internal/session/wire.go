@@ -5,7 +5,6 @@ package session
 
 import (
 	"errors"
-	"fmt"
 	"hash/fnv"
 	"slices"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/foretick/foretick/internal/bits"
 	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/schema"
+	"github.com/foretick/foretick/internal/smallfmt"
 	"github.com/foretick/foretick/internal/snapshot"
 	"github.com/foretick/foretick/transport"
 )
@@ -115,7 +115,7 @@ func describeLine(game *rules.Game, line int) string {
 	case line >= len(game.Lines):
 		return "nothing more"
 	case line >= maxLineHashes:
-		return fmt.Sprintf("something else from %s on", game.Lines[line])
+		return smallfmt.Sprintf("something else from %s on", game.Lines[line])
 	}
 	return game.Lines[line]
 }

@@ -13,6 +13,10 @@ var (
 	Game func(game any) *rules.Game
 	// Client takes a *foretick.Client of any input.
 	Client func(client any) *session.Client
-	// Server takes a *foretick.Server.
-	Server func(server any) *session.Server
+	// ServerCore serves Server. It names no type of the server's, which would add
+	// 20 kB to a browser's download.
+	ServerCore func(server any) any
 )
+
+// Server takes a *foretick.Server.
+func Server(server any) *session.Server { return ServerCore(server).(*session.Server) }

@@ -2,11 +2,11 @@ package web
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/foretick/foretick/internal/smallfmt"
 	"github.com/foretick/foretick/transport"
 )
 
@@ -110,7 +110,7 @@ func isFault(err error) bool {
 	return ok
 }
 
-func lost(cause error) error { return fmt.Errorf("connection lost: %w", cause) }
+func lost(cause error) error { return smallfmt.Errorf("connection lost: %w", cause) }
 
 func closedByPeer(reason string) error {
 	return &transport.ClosedError{Reason: trimReason(reason)}

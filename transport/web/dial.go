@@ -3,8 +3,9 @@ package web
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
+
+	"github.com/foretick/foretick/internal/smallfmt"
 )
 
 // The refusals that [Dial] can return, wrapped.
@@ -33,14 +34,14 @@ func Dial(ctx context.Context, url string, opts ...Option) (*Conn, error) {
 	}
 	c, err := d.dial(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("dial %s: %w", url, err)
+		return nil, smallfmt.Errorf("dial %s: %w", url, err)
 	}
 	return c, nil
 }
 
 func (d *dialer) dial(ctx context.Context) (*Conn, error) {
 	if d.only != "" && d.only != WebTransport && d.only != WebSocket {
-		return nil, fmt.Errorf("unknown transport %q: want %s or %s", d.only, WebTransport, WebSocket)
+		return nil, smallfmt.Errorf("unknown transport %q: want %s or %s", d.only, WebTransport, WebSocket)
 	}
 	o, err := d.fetchOffer(ctx)
 	if err != nil {
@@ -75,7 +76,7 @@ func (d *dialer) connect(ctx context.Context, o offer) (*Conn, error) {
 func (d *dialer) fetchOffer(ctx context.Context) (offer, error) {
 	status, body, err := d.get(ctx)
 	if err != nil {
-		return offer{}, fmt.Errorf("cannot reach the server: %w", err)
+		return offer{}, smallfmt.Errorf("cannot reach the server: %w", err)
 	}
 	if status == 200 {
 		return parseOffer(body)
@@ -86,5 +87,5 @@ func (d *dialer) fetchOffer(ctx context.Context) (offer, error) {
 			return offer{}, refusal
 		}
 	}
-	return offer{}, fmt.Errorf("the server answered with status %d: %.200q", status, body)
+	return offer{}, smallfmt.Errorf("the server answered with status %d: %.200q", status, body)
 }

@@ -3,8 +3,10 @@ package web
 import (
 	"encoding/hex"
 	"errors"
-	"fmt"
+	"strconv"
 	"strings"
+
+	"github.com/foretick/foretick/internal/smallfmt"
 )
 
 const (
@@ -46,12 +48,27 @@ func parseOffer(text string) (offer, error) {
 		case "webtransport":
 			o.url = value
 		case "sha-256":
-			hash, err := hex.DecodeString(value)
-			if err != nil || len(hash) != len(certHash{}) {
-				return offer{}, fmt.Errorf("the server offers a bad certificate hash: %.80q", value)
+			hash, ok := parseHash(value)
+			if !ok {
+				return offer{}, smallfmt.Errorf("the server offers a bad certificate hash: %.80q", value)
 			}
-			o.hashes = append(o.hashes, certHash(hash))
+			o.hashes = append(o.hashes, hash)
 		}
 	}
 	return o, nil
+}
+
+// parseHash is hex.DecodeString, whose errors would link package fmt into the wasm.
+func parseHash(digits string) (hash certHash, ok bool) {
+	if len(digits) != 2*len(hash) {
+		return hash, false
+	}
+	for i := range hash {
+		b, err := strconv.ParseUint(digits[2*i:2*i+2], 16, 8)
+		if err != nil {
+			return hash, false
+		}
+		hash[i] = byte(b)
+	}
+	return hash, true
 }

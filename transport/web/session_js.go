@@ -2,8 +2,9 @@ package web
 
 import (
 	"context"
-	"fmt"
 	"syscall/js"
+
+	"github.com/foretick/foretick/internal/smallfmt"
 )
 
 // ignore is a JavaScript function that does nothing.
@@ -28,7 +29,7 @@ func (d *dialer) dialWebTransport(ctx context.Context, o offer) (*Conn, error) {
 	}
 	if err != nil {
 		s.conn.Close("")
-		return nil, fmt.Errorf("WebTransport: %w", err)
+		return nil, smallfmt.Errorf("WebTransport: %w", err)
 	}
 	return s.conn, nil
 }

@@ -3,9 +3,10 @@ package web
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"syscall/js"
+
+	"github.com/foretick/foretick/internal/smallfmt"
 )
 
 // A browserSocket is the browser's WebSocket.
@@ -54,7 +55,7 @@ func closeEventError(event js.Value) error {
 	if event.Get("wasClean").Bool() {
 		return closedByPeer(event.Get("reason").String())
 	}
-	return lost(fmt.Errorf("the WebSocket closed with code %d", event.Get("code").Int()))
+	return lost(smallfmt.Errorf("the WebSocket closed with code %d", event.Get("code").Int()))
 }
 
 func (s *browserSocket) onMessage(event js.Value) {

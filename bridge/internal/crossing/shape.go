@@ -6,12 +6,12 @@
 package crossing
 
 import (
-	"fmt"
 	"reflect"
 
 	"github.com/foretick/foretick"
 	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/schema"
+	"github.com/foretick/foretick/internal/smallfmt"
 )
 
 // A Shape describes a type to values.js: {type: "float32"} and the like,
@@ -81,7 +81,7 @@ func Check(game *rules.Game) error {
 	for _, kind := range game.Kinds {
 		for i := 0; Role(kind) == Entities && i < kind.Type.NumField(); i++ {
 			if name := kind.Type.Field(i).Name; name == "id" || name == "own" {
-				return fmt.Errorf("%s.%s has a name that a page uses for something else; rename or capitalise it", kind.Name, name)
+				return smallfmt.Errorf("%s.%s has a name that a page uses for something else; rename or capitalise it", kind.Name, name)
 			}
 		}
 	}
