@@ -5,15 +5,16 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
 
 	"github.com/foretick/foretick/bench"
 	"github.com/foretick/foretick/bench/motion"
+	"github.com/foretick/foretick/internal/source"
 )
 
 type benchCommand struct {
-	Codec      codecCommand      `cmd:"" help:"Replicate a motion file with no sockets, and report bits and time."`
-	Room       roomCommand       `cmd:"" help:"Load a room on loopback, and report what its server costs."`
-	RoomServer roomServerCommand `cmd:"" hidden:""`
+	Codec codecCommand `cmd:"" help:"Replicate a motion file with no sockets, and report bits and time."`
+	Room  roomCommand  `cmd:"" help:"Load a room on loopback, and report what its server costs."`
 }
 
 type codecCommand struct {
@@ -73,17 +74,23 @@ func (cmd *roomCommand) Run(ctx context.Context, c console) error {
 	return cmd.print(c, result)
 }
 
-// runRoom runs this program again as the server, so that its cost stands alone.
-func runRoom(ctx context.Context, c console, options bench.RoomOptions) (bench.RoomResult, error) {
-	self, err := os.Executable()
+// runRoom builds the server as a program of its own, so that its cost stands alone.
+func runRoom(ctx context.Context, c console, options bench.RoomOptions) (result bench.RoomResult, err error) {
+	module, err := source.Dir(ctx)
 	if err != nil {
-		return bench.RoomResult{}, err
+		return result, err
 	}
-	server := exec.Command(self, "bench", "room-server")
+	scratch, err := os.MkdirTemp("", "foretick-room")
+	if err != nil {
+		return result, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
+	program := filepath.Join(scratch, "roomserver.exe")
+	build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", program, "./bench/roomserver")
+	if build.Dir, build.Stderr = module, c.log; build.Run() != nil {
+		return result, errors.New("the room's server did not build")
+	}
+	server := exec.Command(program)
 	server.Stderr = c.log
 	return bench.Room(ctx, server, options)
 }
-
-type roomServerCommand struct{}
-
-func (roomServerCommand) Run(c console) error { return bench.ServeRoom(os.Stdin, c.out) }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"runtime/debug"
 
-	"github.com/foretick/foretick/internal/demo"
+	"github.com/foretick/foretick/internal/source"
 	"github.com/foretick/foretick/internal/starter"
 )
 
@@ -14,11 +14,11 @@ type newCommand struct {
 }
 
 func (cmd *newCommand) Run(ctx context.Context, c console) error {
-	source, err := demo.ModuleDir(ctx)
+	dir, err := source.Dir(ctx)
 	if err != nil {
 		return err
 	}
-	library := starter.Library{Dir: source}
+	library := starter.Library{Dir: dir}
 	if info, ok := debug.ReadBuildInfo(); ok {
 		library.Version, library.Sum = info.Main.Version, info.Main.Sum
 	}

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/foretick/foretick/bridge/page"
+	"github.com/foretick/foretick/internal/source"
 )
 
 //go:embed shell
@@ -28,7 +29,7 @@ var index string
 
 // page builds what the demo needs, and returns the handler of all its URLs.
 func (d *Demo) page(ctx context.Context, reports http.Handler, log io.Writer) (http.Handler, error) {
-	root, err := ModuleDir(ctx)
+	root, err := source.Dir(ctx)
 	if err != nil {
 		return nil, err
 	}

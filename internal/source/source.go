@@ -1,4 +1,5 @@
-package demo
+// Package source finds this module's source, for the commands that build from it.
+package source
 
 import (
 	"cmp"
@@ -15,10 +16,10 @@ import (
 
 const modulePath = "github.com/foretick/foretick"
 
-// ModuleDir finds this module's source, from which a demo's wasm is built.
-func ModuleDir(ctx context.Context) (string, error) {
+// Dir returns the module's folder.
+func Dir(ctx context.Context) (string, error) {
 	if _, err := exec.LookPath("go"); err != nil {
-		return "", fmt.Errorf("the demo needs Go, to build its wasm: %w", err)
+		return "", fmt.Errorf("this command needs Go, to build what it runs: %w", err)
 	}
 	// Where this file was compiled: a checkout, or the module cache.
 	_, file, _, _ := runtime.Caller(0)
@@ -43,7 +44,7 @@ func download(ctx context.Context) (string, error) {
 		_ = json.Unmarshal(out, &module)
 	}
 	if module.Dir == "" {
-		return "", fmt.Errorf("the demo builds its wasm from the source of %s, and cannot find that (%s); run it inside a checkout",
+		return "", fmt.Errorf("this command builds from the source of %s, and cannot find that (%s); run it inside a checkout",
 			modulePath, cmp.Or(module.Error, "the folder that it was built in is gone, or was trimmed from the binary"))
 	}
 	return module.Dir, nil
