@@ -29,14 +29,14 @@ type audience struct {
 	show    show
 	now     time.Duration
 
-	timing               bool
-	encode, decode, draw time.Duration
+	encode time.Duration // with the clients running between ticks
 }
 
 type spectator struct {
 	*foretick.Client[noInput]
-	link *network.Link
-	next time.Duration // frame
+	link    *network.Link
+	next    time.Duration // frame
+	viewing *viewing      // nil unless it is to be timed
 }
 
 func newAudience(game *foretick.Game[noInput], file *motion.File, options CodecOptions) *audience {
@@ -45,8 +45,13 @@ func newAudience(game *foretick.Game[noInput], file *motion.File, options CodecO
 	for seat := range a.Clients {
 		rtt := a.MinRTT + (a.MaxRTT-a.MinRTT)*time.Duration(seat)/time.Duration(max(1, a.Clients-1))
 		link := network.NewLink(network.Conditions{RTT: rtt, Loss: a.Loss}, uint64(seat+1), func() time.Duration { return a.now })
-		c := &spectator{game.NewClient(link.Client()), link, codecFrame * time.Duration(seat%16) / 16}
-		c.OnSnapshot(func(tick int64) { a.decode -= a.timed(seat, func() { a.checker.check(seat, tick, c.Raw()) }) })
+		c, conn := &spectator{link: link, next: codecFrame * time.Duration(seat%16) / 16}, link.Client()
+		if stride := (a.Clients + timedClients - 1) / timedClients; seat%stride == 0 {
+			c.viewing = new(viewing)
+			conn = recorder{conn, &c.viewing.tape}
+		}
+		c.Client = game.NewClient(conn)
+		c.OnSnapshot(func(tick int64) { a.checker.check(seat, tick, c.Raw()) })
 		a.stage.srv.Accept(recorder{link.Server(), &a.show.tape})
 		a.clients = append(a.clients, c)
 	}
@@ -61,11 +66,17 @@ func (a *audience) watch() (CodecResult, *show, error) {
 	a.stage.begin(a.show.seats)
 	before := a.totals()
 	for tick := 0; tick < len(a.stage.file.Frames) && a.checker.err == nil; tick++ {
-		a.timing = tick >= a.stage.warmUp()
+		if tick == a.stage.warmUp() {
+			a.startTiming()
+		}
 		a.tick()
 	}
 	result, recorded := a.result(before), a.show
-	a.timing = false
+	for _, c := range a.clients {
+		if c.viewing != nil {
+			recorded.viewings = append(recorded.viewings, *c.viewing)
+		}
+	}
 	for end := a.now + a.MaxRTT; a.now <= end; {
 		a.tick()
 	}
@@ -93,32 +104,28 @@ func (a *audience) join() error {
 func (a *audience) tick() {
 	srv := a.stage.srv
 	due := srv.Now() + srv.UntilTick()
-	for seat, c := range a.clients {
+	for _, c := range a.clients {
 		for ; c.next < due; c.next += codecFrame {
 			a.now = c.next
-			spent := a.timed(seat, func() { c.Frame(codecFrame, noInput{}) })
-			a.decode += spent
-		}
-		if seat == 0 && a.timing {
-			a.draw += a.timed(0, func() { a.checker.look(c) })
+			if c.Frame(codecFrame, noInput{}); c.viewing != nil {
+				c.viewing.frames++
+			}
 		}
 	}
 	a.now = due
-	a.encode += a.timed(0, func() { srv.Advance(due - srv.Now()) })
-}
-
-// timed returns how long work took, if that is being measured for the seat.
-func (a *audience) timed(seat int, work func()) time.Duration {
-	if !a.timing || seat%a.timedStride() != 0 {
-		work()
-		return 0
-	}
 	start := time.Now()
-	work()
-	return time.Since(start)
+	srv.Advance(due - srv.Now())
+	a.encode += time.Since(start)
 }
 
-func (a *audience) timedStride() int { return (a.Clients + timedClients - 1) / timedClients }
+func (a *audience) startTiming() {
+	a.encode = 0
+	for _, c := range a.clients {
+		if c.viewing != nil {
+			c.viewing.untimed = c.viewing.frames
+		}
+	}
+}
 
 func (a *audience) totals() (t CodecResult) {
 	for seat, p := range a.stage.peers {
@@ -138,8 +145,7 @@ func (a *audience) result(before CodecResult) CodecResult {
 	t.Peer, t.Entities, t.Ticks, t.Clients = "foretick", s.file.Entities, len(s.file.Frames), a.Clients
 	t.FieldTypes = "x:step=1cm y:step=1cm z:step=1cm yaw:angle/1024"
 	t.BitsPerUpdate = round(8*float64(t.PayloadBytes)/float64(max(t.ChangedUpdates, 1)), 2)
-	t.CrowdedUS, t.DrawUS = s.perTick(a.encode), s.perTick(a.draw)
-	t.DecodeUS = s.perTick(a.decode / time.Duration((a.Clients+a.timedStride()-1)/a.timedStride()))
+	t.CrowdedUS = s.perTick(a.encode)
 	return t
 }
 

@@ -19,7 +19,6 @@ type checker struct {
 	centres []centre // by seat
 	met     []int    // by the file's id: the last check that met it
 	checked int
-	sink    float64 // keeps the drawing from being optimised away
 	err     error
 }
 
@@ -128,11 +127,4 @@ func (c *checker) coverage(options CodecOptions) error {
 		return fmt.Errorf("%d snapshots arrived whole, of %d sent", c.checked, want)
 	}
 	return nil
-}
-
-// look visits a picture, as a game that draws it would.
-func (c *checker) look(picture foretick.Picture) {
-	for _, m := range foretick.Seen[Mover](picture) {
-		c.sink += m.X
-	}
 }

@@ -61,7 +61,8 @@ one client      %.1f µs a tick to decode, %.1f µs a frame to draw`,
 
 // Codec replicates a motion file through a real server and real clients, sending
 // every change in every tick, and checks each snapshot that arrives. It then
-// times a second server on the same packets, which must send the same bytes.
+// times a second server, and up to four second clients, each alone and on the same
+// packets. They must send the same bytes.
 func Codec(file *motion.File, options CodecOptions) (CodecResult, error) {
 	if options.Radius > 0 && options.Clients > file.Entities {
 		return CodecResult{}, fmt.Errorf("a radius needs an entity for each client, and the file has %d", file.Entities)
@@ -72,14 +73,49 @@ func Codec(file *motion.File, options CodecOptions) (CodecResult, error) {
 	if err != nil {
 		return result, err
 	}
-	return result, show.replay(newStage(game, file, options.Radius), &result)
+	stage := newStage(game, file, options.Radius)
+	err = errors.Join(show.replay(stage, &result), show.replayClients(game, stage, &result))
+	return result, err
 }
 
 // A show is what it takes to run a server again.
 type show struct {
 	tape
-	seats []foretick.PeerID
-	start time.Duration // of the file, on the server's clock
+	seats    []foretick.PeerID
+	start    time.Duration // of the file, on the server's clock
+	viewings []viewing
+}
+
+// A viewing is what it takes to run a client again.
+type viewing struct {
+	tape
+	frames, untimed int
+}
+
+func (s *show) replayClients(game *foretick.Game[noInput], stage *stage, result *CodecResult) error {
+	var decode, draw time.Duration
+	drawn := 0
+	for _, v := range s.viewings {
+		played := tape{bytes: v.bytes, answers: v.answers}
+		c := game.NewClient(&played)
+		for frame := range v.frames {
+			start := time.Now()
+			c.Frame(codecFrame, noInput{})
+			decoded := time.Now()
+			for range foretick.Seen[Mover](c) {
+				continue // the library has drawn it by now
+			}
+			if frame >= v.untimed {
+				decode, draw, drawn = decode+decoded.Sub(start), draw+time.Since(decoded), drawn+1
+			}
+		}
+		if played.sent != v.sent {
+			return errors.New("a client sent other bytes when given the same packets again")
+		}
+	}
+	result.DecodeUS = stage.perTick(decode / time.Duration(len(s.viewings)))
+	result.DrawUS = round(draw.Seconds()*1e6/float64(max(drawn, 1)), 1)
+	return nil
 }
 
 func (s *show) replay(stage *stage, result *CodecResult) error {

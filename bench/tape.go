@@ -7,9 +7,9 @@ import (
 	"github.com/foretick/foretick/transport"
 )
 
-// A tape holds all that a server received, in the order in which it asked, and a
-// checksum of all that it sent. Played to a second server, it lets that be timed
-// as a server is deployed: with no clients' memory passing through its caches.
+// A tape holds all that a server or a client received, in the order in which it
+// asked, and a checksum of all that it sent. Played to a second one, it lets that be
+// timed as it is deployed: with nobody else's memory passing through its caches.
 type tape struct {
 	bytes   []byte
 	answers []answer
@@ -40,7 +40,7 @@ func (r recorder) Receive() ([]byte, time.Duration, error) {
 	return packet, age, err
 }
 
-// The methods below make a tape every connection of the second server.
+// The methods below make a tape every connection of the second one.
 
 func (t *tape) Send(packet []byte) { t.sent = crc32.Update(t.sent, castagnoli, packet) }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/foretick/foretick/internal/delta"
 	"github.com/foretick/foretick/internal/schema"
 	"github.com/foretick/foretick/internal/snapshot"
 	"github.com/foretick/foretick/internal/view"
@@ -38,19 +37,20 @@ type ghost struct {
 	ranged bool // it leaves when out of range
 }
 
-// hear adds a baseline, and drops the oldest beyond delta.MaxBases.
+// hear adds a baseline, and keeps the two newest others: delta.MaxBases in all.
 func (g *ghost) hear(n int64) {
 	older := g.bases << uint64(n-g.heard)
-	dropped := older
-	for range delta.MaxBases - 1 {
-		dropped &= dropped - 1
-	}
+	dropped := older & (older - 1)
+	dropped &= dropped - 1
 	g.bases, g.heard = older&^dropped|1, n
 }
 
 // basesAfter returns the baselines that are newer than floor.
 func (g *ghost) basesAfter(floor int64) uint32 {
-	return g.bases & uint32(1<<uint64(min(max(g.heard-floor, 0), baseSpan))-1)
+	if g.heard-floor >= baseSpan {
+		return g.bases
+	}
+	return g.bases & (1<<max(g.heard-floor, 0) - 1)
 }
 
 // A pace is what a ghost needs only when its news does not all get through.
@@ -185,8 +185,12 @@ func (t *table) manifest(n int64) *manifest { return &t.manifests[n%int64(len(t.
 func (t *table) acknowledge(n int64, parts uint32, final bool) {
 	for _, r := range *t.manifest(n) {
 		stamp := snapshot.NewStamp(n, int(r.part))
-		for index := r.first; index < r.end && parts&stamp.Part() != 0; index++ {
-			if g := &t.ghosts[index]; (g.stage == entered || t.acknowledgeChange(index, r.entry, stamp, final)) && final {
+		if parts&stamp.Part() == 0 {
+			continue
+		}
+		ghosts := t.ghosts[r.first:r.end]
+		for i := range ghosts {
+			if g := &ghosts[i]; (g.stage == entered || t.acknowledgeChange(r.first+int32(i), r.entry, stamp, final)) && final {
 				g.hear(n)
 			}
 		}
