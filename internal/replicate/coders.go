@@ -57,14 +57,15 @@ type cache [8]struct {
 }
 
 type coders struct {
-	game      *rules.Game
-	all       []coder       // by LayoutID
-	long      []bits.Writer // of this snapshot, up to used, and a spare
-	used      int
-	fetched   int64 // only keeps the reads of prepare from being optimised away
-	filtered  bool  // a filter hides entities, and a code would tell how they move
-	measuring bool
-	bases     [delta.MaxBases]delta.Base
+	game       *rules.Game
+	all        []coder       // by LayoutID
+	long       []bits.Writer // of this snapshot, up to used, and a spare
+	used       int
+	likelyRows int   // that clients lean on
+	fetched    int64 // only keeps the reads of prepare from being optimised away
+	filtered   bool  // a filter hides entities, and a code would tell how they move
+	measuring  bool
+	bases      [delta.MaxBases]delta.Base
 }
 
 func (c *coders) init(game *rules.Game) {
@@ -80,7 +81,7 @@ func (c *coders) init(game *rules.Game) {
 }
 
 func (c *coders) nextSnapshot() {
-	c.used = 0
+	c.used, c.likelyRows = 0, max(c.likelyRows-1, 0)
 	for i := range c.all {
 		k := &c.all[i]
 		if k.encoded == 0 {
@@ -95,13 +96,18 @@ func (c *coders) nextSnapshot() {
 	}
 }
 
+// expect takes the age of one client's newest baseline.
+func (c *coders) expect(age int64) {
+	const mostRows = 10
+	c.likelyRows = max(c.likelyRows, int(min(age+delta.MaxBases, mostRows)))
+}
+
 // prepare readies a source for encode. It reads the likely baselines now, when
 // the CPU can fetch those of many entities at once and need not wait for each.
 func (c *coders) prepare(s *source, now int64) {
-	const likelyRows = 10
 	if s.cached != now {
 		s.cached, s.cache = now, cache{}
-		c.fetched += s.track.Fetch(likelyRows)
+		c.fetched += s.track.Fetch(c.likelyRows)
 	}
 }
 

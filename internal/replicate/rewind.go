@@ -32,12 +32,16 @@ func (v *Viewer) received(index int32, at *view.View) (before, after view.Sample
 	g, rates := &v.others.ghosts[index], v.hub.game.Rates
 	first, forgotten := v.others.roster.Lives[index].Entered.Snapshot(), v.hub.now-v.hub.game.History
 	for n := min(at.Snapshot, g.sent); n >= first && n > forgotten; n-- {
-		e, stamp := v.others.manifest(n).find(n, index)
-		if stamp == 0 || e&toldLeave != 0 || v.receipt(n) == nil {
+		r := v.receipt(n)
+		if r == nil {
+			continue
+		}
+		e, stamp := r.others.find(n, index)
+		if stamp == 0 || e&toldLeave != 0 {
 			continue
 		}
 		shown := view.Shown(rates, n, e.extra())
-		if !at.Has(stamp) || v.ackedParts(n)&stamp.Part() == 0 {
+		if !at.Has(stamp) || r.parts&stamp.Part() == 0 {
 			if row := g.source.at(n); missed == 0 && shown < v.hub.Oldest() && row != nil {
 				missed = row.Snapshot()
 			}
@@ -47,7 +51,7 @@ func (v *Viewer) received(index int32, at *view.View) (before, after view.Sample
 		if sample.Extra = e.extra(); e&toldStill == 0 {
 			sample.Still = 0
 		}
-		if sample.Still = max(sample.Still, v.receipt(n).quiet); shown <= at.Time {
+		if sample.Still = max(sample.Still, r.quiet); shown <= at.Time {
 			return sample, after, missed
 		}
 		after = sample

@@ -76,15 +76,14 @@ func (p *pace) keep(g *ghost, starved, now int64) {
 
 // A table holds one client's ghosts, by the index that names them on the wire.
 type table struct {
-	viewer    *Viewer
-	roster    view.Roster
-	ghosts    []ghost
-	paces     []pace
-	live      bitset // not leaving
-	active    bitset // with news that is not acknowledged
-	free      bitset
-	retired   []retiree  // oldest first
-	manifests []manifest // a ring, by snapshot
+	viewer  *Viewer
+	roster  view.Roster
+	ghosts  []ghost
+	paces   []pace
+	live    bitset // not leaving
+	active  bitset // with news that is not acknowledged
+	free    bitset
+	retired []retiree // oldest first
 }
 
 type retiree struct {
@@ -161,6 +160,7 @@ func (t *table) recycle(now int64) {
 // pending drops the ghosts that have no news, and guesses the bits of the rest.
 func (t *table) pending() (bits int) {
 	hub := t.viewer.hub
+	hub.coders.expect(hub.now - t.viewer.settled)
 	starved := hub.now - hub.game.History + hub.reach()
 	for index := range t.active.all() {
 		if g := &t.ghosts[index]; g.stage == entered && g.heard >= g.source.changed {
@@ -177,13 +177,11 @@ func (t *table) pending() (bits int) {
 	return bits
 }
 
-func (t *table) manifest(n int64) *manifest { return &t.manifests[n%int64(len(t.manifests))] }
-
 // acknowledge takes the parts of a snapshot that the client has decoded. Only
 // once they are final does the client know that the server knows them, so only
 // then do they become baselines.
-func (t *table) acknowledge(n int64, parts uint32, final bool) {
-	for _, r := range *t.manifest(n) {
+func (t *table) acknowledge(m manifest, n int64, parts uint32, final bool) {
+	for _, r := range m {
 		stamp := snapshot.NewStamp(n, int(r.part))
 		if parts&stamp.Part() == 0 {
 			continue

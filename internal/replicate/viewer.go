@@ -24,6 +24,12 @@ const (
 
 // A receipt is what the server knows of one snapshot that it sent.
 type receipt struct {
+	delivery
+	own, others manifest
+	runs        [4]run // their first memory, close by for the CPU's cache
+}
+
+type delivery struct {
 	number      int64
 	sentAt      time.Duration
 	total       int64  // bytes sent up to and including it
@@ -71,7 +77,10 @@ func (h *Hub) NewViewer(peer uint32, first int64) *Viewer {
 	v.own.viewer, v.others.viewer = v, v
 	v.focus = focus{x: math.NaN(), y: math.NaN(), sweptFor: -1}
 	v.codes, v.receipts = make([]clientCode, len(h.game.Codes)), make([]receipt, h.game.History)
-	v.own.manifests, v.others.manifests = make([]manifest, h.game.History), make([]manifest, h.game.History)
+	for i := range v.receipts {
+		r := &v.receipts[i]
+		r.own, r.others = r.runs[:0:1], r.runs[1:1]
+	}
 	h.viewers[peer] = v
 	return v
 }
@@ -111,14 +120,7 @@ func (v *Viewer) Acked() int64 { return v.acked }
 // have stayed away, since the picture may then hold states that the history has
 // dropped. Without a budget, all of those have been repeated since.
 func (v *Viewer) Believable(n int64) uint32 {
-	if n < v.doubtUntil {
-		return 0
-	}
-	return v.ackedParts(n)
-}
-
-func (v *Viewer) ackedParts(n int64) uint32 {
-	if r := v.receipt(n); r != nil {
+	if r := v.receipt(n); r != nil && n >= v.doubtUntil {
 		return r.parts
 	}
 	return 0
@@ -138,8 +140,8 @@ func (v *Viewer) Acknowledge(ack *link.Ack, arrived, held time.Duration) {
 		final := n < ack.Newest || parts == snapshot.AllParts
 		if r := v.receipt(n); r != nil {
 			r.parts, r.quiet = parts, v.streak.Quiet
-			v.own.acknowledge(n, parts, final)
-			v.others.acknowledge(n, parts, final)
+			v.own.acknowledge(r.own, n, parts, final)
+			v.others.acknowledge(r.others, n, parts, final)
 		}
 		if final {
 			v.settle(n, parts)

@@ -69,17 +69,18 @@ func (v *Viewer) Write(body *bits.Writer, out Emitter, now time.Duration) {
 	others, limited := w.choose(w.allowed - w.ownBits - body.Len())
 	w.paced, w.lean = v.paces(limited), v.Lean()
 	w.begin(w.ownBits > 0)
-	complete := w.writeTable(&v.own, v.own.active)
+	r := &v.receipts[w.now%v.hub.game.History]
+	complete := w.writeTable(&v.own, v.own.active, &r.own)
 	if complete {
 		w.endOwn(true)
-		complete = w.writeTable(&v.others, others)
+		complete = w.writeTable(&v.others, others, &r.others)
 	} else {
-		v.others.manifest(w.now).keep(nil)
+		r.others.keep(nil)
 	}
 	w.end(true)
 	v.total += int64(w.bytes)
 	v.Flow.Sent(w.bytes, limited || squeezed)
-	v.receipts[w.now%v.hub.game.History] = receipt{
+	r.delivery = delivery{
 		number: w.now, sentAt: now, total: v.total, lean: w.lean, paced: w.paced, limited: limited || !complete,
 	}
 }
@@ -154,8 +155,8 @@ func (w *writer) nextPart(t *table) bool {
 	return true
 }
 
-// writeTable writes the given ghosts, and reports whether all fitted.
-func (w *writer) writeTable(t *table, ghosts bitset) bool {
+// writeTable writes the given ghosts, lists them in sent, and reports whether all fitted.
+func (w *writer) writeTable(t *table, ghosts bitset, sent *manifest) bool {
 	w.manifest = w.manifest[:0]
 	complete, lean := true, w.lean && !w.paced && t != &w.own
 	for index := range ghosts.all() {
@@ -168,7 +169,7 @@ func (w *writer) writeTable(t *table, ghosts bitset) bool {
 			break
 		}
 	}
-	t.manifest(w.now).keep(w.manifest)
+	sent.keep(w.manifest)
 	return complete
 }
 
