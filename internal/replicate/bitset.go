@@ -31,3 +31,18 @@ func (b bitset) all() iter.Seq[int32] {
 		}
 	}
 }
+
+// runs yields the members as ranges of neighbours, from first up to end.
+func (b bitset) runs() iter.Seq2[int32, int32] {
+	return func(yield func(first, end int32) bool) {
+		for high, word := range b {
+			for word != 0 {
+				filled := word + word&-word // the lowest run carries out of itself
+				if !yield(int32(high<<6+bits.TrailingZeros64(word)), int32(high<<6+bits.TrailingZeros64(filled))) {
+					return
+				}
+				word &= filled
+			}
+		}
+	}
+}

@@ -51,9 +51,15 @@ const (
 
 // A cache holds one source's newest state as coded for this snapshot, so that
 // clients with the same baselines share the work. The age picks the place.
-type cache [8]struct {
+type cache [8]cached
+
+type cached struct {
 	key   uint64
 	state coded
+}
+
+func (c *cache) place(age uint64, bases uint32, version uint64) (key uint64, at *cached) {
+	return (version<<ageBits|age)<<baseSpan | uint64(bases), &c[age%uint64(len(c))]
 }
 
 type coders struct {
@@ -118,7 +124,7 @@ func (c *coders) encode(s *source, now, heard int64, bases uint32, code versione
 	if bases == 0 {
 		age = 1
 	}
-	key, hit := (code.version<<ageBits|age)<<baseSpan|uint64(bases), &s.cache[age%uint64(len(s.cache))]
+	key, hit := s.cache.place(age, bases, code.version)
 	if age >= 1<<ageBits {
 		return c.encodeAnew(s, now, heard, bases, code.Code)
 	}

@@ -28,14 +28,14 @@ type run struct {
 // A manifest lists what one snapshot carried, by index.
 type manifest []run
 
-func (m *manifest) add(index int32, e entry, part int) {
+func (m *manifest) add(first, end int32, e entry, part int) {
 	if n := len(*m) - 1; n >= 0 {
-		if last := &(*m)[n]; last.end == index && last.entry == e && int(last.part) == part {
-			last.end++
+		if last := &(*m)[n]; last.end == first && last.entry == e && int(last.part) == part {
+			last.end = end
 			return
 		}
 	}
-	*m = append(*m, run{index, index + 1, e, uint8(part)})
+	*m = append(*m, run{first, end, e, uint8(part)})
 }
 
 // keep stores a copy of other, with room to spare for the next use.

@@ -68,6 +68,9 @@ func (l *ListWriter) Add(index int32) {
 	l.next = index + 1
 }
 
+// Extend is Add for the n entities after one that has a state.
+func (l *ListWriter) Extend(n int32) { l.count, l.next = l.count+uint64(n), l.next+n }
+
 // AddNoted is Add with a note.
 func (l *ListWriter) AddNoted(index int32, note *Note) {
 	l.open(notedGroup, 2, index)
