@@ -76,9 +76,9 @@ func BenchmarkRewoundRay(b *testing.B) {
 			}
 			s := r.join(network.Conditions{RTT: 100 * ms, Jitter: 20 * ms, Loss: 0.02})
 			r.Run(3 * time.Second)
-			hits := 0
+			hits, live := 0, r.live(s)
 			cast = func(p *Player, step *foretick.Step) {
-				for b.ReportAllocs(); p == r.live(s) && b.Loop(); {
+				for b.ReportAllocs(); p == live && b.Loop(); {
 					sin, cos := math.Sincos(d.Float64() * 2 * math.Pi)
 					for range foretick.Along[Player](step, [3]float32{p.X, p.Y}, [3]float32{float32(cos), float32(sin)}, 50, 1) {
 						hits++

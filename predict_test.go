@@ -148,7 +148,7 @@ func TestACorrectionIsEasedUnlessItIsATeleport(t *testing.T) {
 }
 
 func TestAStepsTeleportIsNeverBlended(t *testing.T) {
-	r := roomWith(t, acting(func(p *Player, _ Input, s *foretick.Step) { p.Y += 50; s.Teleport() }))
+	r := roomWith(t, acting(func(p *Player, _ Input, s *foretick.Step) { p.Y += 50; s.Teleport(s.Entity()) }))
 	s, other := r.join(rough), r.join(rough)
 	places := map[float32]bool{}
 	s.FrameTime, other.FrameTime = lab.FPS(1000), lab.FPS(1000)

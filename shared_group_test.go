@@ -53,7 +53,7 @@ func skate(s *foretick.Step) {
 	for id, puck := range foretick.Members[Puck](s) {
 		if puck.X += float32(puck.Speed * s.Dt); puck.X > goalLine {
 			*puck = Puck{}
-			s.TeleportEntity(id)
+			s.Teleport(id)
 			foretick.Emit(s, Scored{})
 		}
 	}

@@ -69,7 +69,6 @@ func TestAMisusedStepSaysWhatToChange(t *testing.T) {
 		"emit an event, and spawn it in its Judge":     func(s *foretick.Step) { foretick.Launch(s, Player{}) },
 		"emit an event, and despawn it in its Judge":   func(s *foretick.Step) { s.Claim(1) },
 		"despawn a member in its Judge":                func(s *foretick.Step) { s.Despawn() },
-		"name the member with TeleportEntity":          func(s *foretick.Step) { s.Teleport() },
 		"InputOf must ask for the game's input":        func(s *foretick.Step) { foretick.InputOf[Puck](s, 1) },
 		"Crate is neither ownerless nor in a group":    func(s *foretick.Step) { count(foretick.Present[Crate](s)) },
 		"Player is neither ownerless nor in a group; ": func(s *foretick.Step) { count(foretick.Members[Player](s)) },

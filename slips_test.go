@@ -70,7 +70,7 @@ func TestAKeptStepIsRefusedByEveryCall(t *testing.T) {
 	r := roomWith(t, foretick.Predicted(func(_ *Player, _ Input, s *foretick.Step) { kept = s }), foretick.Event[Shot]())
 	r.join(steady)
 	for _, slip := range []func(){
-		func() { kept.Rand() }, func() { kept.Claim(1) }, kept.Despawn, kept.Teleport,
+		func() { kept.Rand() }, func() { kept.Claim(1) }, kept.Despawn, func() { kept.Teleport(1) },
 		func() { foretick.Emit(kept, Shot{}) }, func() { foretick.Launch(kept, Player{}) },
 		func() { count(foretick.Seen[Crate](kept)) }, func() { count(foretick.Owned[Player](kept)) },
 	} {

@@ -51,16 +51,9 @@ func (s *Step) Number() int64 { return s.running().Next }
 // So a client can foresee it: do not use it for what must be a surprise.
 func (s *Step) Rand() *rand.Rand { return s.running().Rand() }
 
-// Teleport says that this step has put the entity somewhere, not moved it there.
-func (s *Step) Teleport() {
-	if s.Entity() == 0 {
-		panic("foretick: a group's step has no entity of its own; name the member with TeleportEntity")
-	}
-	s.TeleportEntity(s.Entity())
-}
-
-// TeleportEntity is Teleport for any entity that this step may change.
-func (s *Step) TeleportEntity(id ID) { s.running().Teleport(uint64(id)) }
+// Teleport says that this step has put an entity somewhere, not moved it there: its
+// own, or another that it may change.
+func (s *Step) Teleport(id ID) { s.running().Teleport(uint64(id)) }
 
 // Despawn removes the entity as this step ends.
 func (s *Step) Despawn() {

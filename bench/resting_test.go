@@ -16,14 +16,16 @@ const (
 	tickTime  = time.Second / 30
 )
 
+type idle struct{}
+
 // A town is 500 clients among 5,000 entities that run in circles.
 type town struct {
 	srv     *foretick.Server
-	clients []*foretick.Client[struct{}]
+	clients []*foretick.Client[idle]
 }
 
 func newTown(resting int, restingFrom float64) *town {
-	game := foretick.NewGame[struct{}]("town", foretick.Config{}, foretick.Replicated[bench.Mover]())
+	game := foretick.NewGame[idle]("town", foretick.Config{}, foretick.Replicated[bench.Mover]())
 	t, random := &town{srv: game.NewServer()}, rand.New(rand.NewPCG(1, 2))
 	spawn := func(from float64) foretick.ID {
 		return foretick.Spawn(t.srv, nil, bench.Mover{X: from + worldSide*random.Float64(), Y: worldSide * random.Float64(), Yaw: 1024 * random.Float32()})
@@ -55,7 +57,7 @@ func newTown(resting int, restingFrom float64) *town {
 
 func (t *town) frames() {
 	for _, c := range t.clients {
-		c.Frame(tickTime, struct{}{})
+		c.Frame(tickTime, idle{})
 	}
 }
 

@@ -56,7 +56,7 @@ func Play(s *foretick.Step) {
 	for id, ball := range foretick.Members[Ball](s) {
 		if team, scored := ball.roll(s); scored {
 			*ball = Ball{Wait: KickOffSteps}
-			s.TeleportEntity(id)
+			s.Teleport(id)
 			foretick.Emit(s, Goal{team})
 		}
 	}

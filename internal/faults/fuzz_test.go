@@ -47,7 +47,7 @@ func probe(p *predictedSampler, in input, s *foretick.Step) {
 	for id := range foretick.Near[sampler](s, in.Aim, 30) {
 		if p.Target = id; in.Jump {
 			s.Claim(id)
-			s.Teleport()
+			s.Teleport(s.Entity())
 		}
 	}
 	foretick.Find[predictedSampler](s, s.Entity())

@@ -26,6 +26,7 @@ const (
 type pacer struct {
 	reserve    int     // bits
 	cutoff     float64 // the score that news needs to be sent, smoothed; 0 while all fits
+	starved    int64   // the last snapshot at which a state was kept: see pace
 	doubtUntil int64   // see Viewer.Believable
 	pacedUntil int64   // some entity may be drawn with an extra delay until this snapshot
 }

@@ -22,7 +22,7 @@ type record struct {
 	former  uint32                 // its owner until this snapshot, if that changed
 	private [schema.Levels]*source // by level, once some client is sent it
 	site    site
-	hull    hull
+	hulls   [depths]hull
 }
 
 // A source is the history of one entity at one level. What each client's
@@ -65,7 +65,7 @@ type Hub struct {
 	viewers   map[uint32]*Viewer
 	interest  interest
 	coders    coders
-	indexes   []index // by kind
+	indexes   [][depths]index // by kind
 	writer    writer
 	words     []int64
 	touched   func(*world.Entity)
@@ -74,7 +74,7 @@ type Hub struct {
 
 // NewHub returns a hub with no history.
 func NewHub(game *rules.Game, w *world.World) *Hub {
-	h := &Hub{game: game, world: w, viewers: map[uint32]*Viewer{}, indexes: make([]index, len(game.Kinds))}
+	h := &Hub{game: game, world: w, viewers: map[uint32]*Viewer{}, indexes: make([][depths]index, len(game.Kinds))}
 	h.scratch, h.maxRewind = game.NewScratch(), view.TimeAt(game.Rates, game.MaxRewind.Seconds())
 	h.coders.init(game)
 	h.interest.records = &h.records
@@ -97,7 +97,7 @@ func (h *Hub) Capture(n int64) {
 	h.world.Sweep(h.game, h.touched, h.changed)
 	h.interest.settle(n)
 	expired := 0
-	for expired < len(h.dead) && h.dead[expired].entity.Died/h.game.TicksPerSnapshot < n-h.reach() {
+	for expired < len(h.dead) && h.dead[expired].entity.Died/h.game.TicksPerSnapshot < n-h.game.History {
 		expired++
 	}
 	h.dead = slices.Delete(h.dead, 0, expired)

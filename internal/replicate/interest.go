@@ -50,7 +50,8 @@ func (v *Viewer) Update() {
 	if v.hub.Predicts != nil && !everything {
 		v.reviewShared()
 	}
-	moved := rule.Radius > 0 && !(math.Hypot(v.x-v.sweptX, v.y-v.sweptY) <= sweepShare*rule.Hysteresis)
+	// In a game that shares entities, a rider with no news may yet be carried out of range.
+	moved := rule.Radius > 0 && (v.hub.game.Shares || !(math.Hypot(v.x-v.sweptX, v.y-v.sweptY) <= sweepShare*rule.Hysteresis))
 	if everything || moved {
 		v.sweptX, v.sweptY, v.sweptFor = v.x, v.y, rule.version
 		v.review(&v.others, v.others.live, everything)

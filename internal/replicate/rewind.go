@@ -70,7 +70,11 @@ func (v *Viewer) received(index int32, at *view.View) (before, after view.Sample
 
 // Candidates implements view.Source.
 func (v *Viewer) Candidates(dst []int32, kind *rules.Kind, reach view.Reach, at *view.View) []int32 {
+	depth := recentDepth
 	if !at.Ideal && !v.isRecent(at) {
+		depth = wholeDepth
+	}
+	if depth == wholeDepth && v.starved >= at.Snapshot { // some state is older than the history
 		for index := range v.others.roster.Lives {
 			if v.others.roster.Lives[index].Kind == kind {
 				dst = append(dst, int32(index))
@@ -78,7 +82,7 @@ func (v *Viewer) Candidates(dst []int32, kind *rules.Kind, reach view.Reach, at 
 		}
 		return dst
 	}
-	x, start := v.hub.index(kind), len(dst)
+	x, start := v.hub.index(kind, depth), len(dst)
 	dst = x.tree.Search(dst, &reach)
 	found := dst[:start]
 	for _, item := range dst[start:] {
@@ -101,6 +105,13 @@ func (v *Viewer) isRecent(at *view.View) bool {
 	return false
 }
 
+// How far back an index goes: the hub's reach, or all of its history.
+const (
+	recentDepth = iota
+	wholeDepth
+	depths
+)
+
 // An index finds the entities of one kind by where they have lately been.
 type index struct {
 	built int64
@@ -119,8 +130,8 @@ type hull struct {
 
 // index is built by the first query after a snapshot, so a game that makes none
 // pays nothing.
-func (h *Hub) index(kind *rules.Kind) *index {
-	x := &h.indexes[kind.Index]
+func (h *Hub) index(kind *rules.Kind, depth int) *index {
+	x := &h.indexes[kind.Index][depth]
 	if x.built == h.now {
 		return x
 	}
@@ -129,8 +140,7 @@ func (h *Hub) index(kind *rules.Kind) *index {
 	for _, records := range [...][]*record{h.records, h.dead} {
 		for _, r := range records {
 			if r != nil && r.entity.Kind == kind {
-				h.enclose(r)
-				x.tree.Add(int32(len(x.ids)), r.hull.Box)
+				x.tree.Add(int32(len(x.ids)), h.enclose(r, depth))
 				x.ids = append(x.ids, r.entity.ID)
 			}
 		}
@@ -139,17 +149,21 @@ func (h *Hub) index(kind *rules.Kind) *index {
 	return x
 }
 
-func (h *Hub) enclose(r *record) {
-	if r.hull.made == 0 || h.now-r.hull.made >= hullRenewal {
-		r.hull = hull{Box: view.EmptyBox(), made: h.now, widened: h.now - h.reach()}
+func (h *Hub) enclose(r *record, depth int) view.Box {
+	box := &r.hulls[depth]
+	if box.made == 0 || h.now-box.made >= hullRenewal {
+		if *box = (hull{Box: view.EmptyBox(), made: h.now}); depth == recentDepth {
+			box.widened = h.now - h.reach()
+		}
 	}
 	layout, track := h.game.Layout(int(r.public.layout)), &r.public.track
 	for i := range track.Len() {
 		row := track.Back(i)
-		layout.Enclose(row.Words(), &r.hull.Lo, &r.hull.Hi)
-		if row.Snapshot() <= r.hull.widened {
+		layout.Enclose(row.Words(), &box.Lo, &box.Hi)
+		if row.Snapshot() <= box.widened {
 			break
 		}
 	}
-	r.hull.widened = h.now
+	box.widened = h.now
+	return box.Box
 }

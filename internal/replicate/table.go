@@ -171,6 +171,7 @@ func (t *table) pending() (bits int) {
 			hub.coders.prepare(g.source, hub.now)
 			if g.heard < starved {
 				t.paces[index].keep(g, starved, hub.now)
+				t.viewer.starved = max(t.viewer.starved, t.paces[index].keptUntil)
 			}
 		}
 	}
