@@ -33,9 +33,8 @@ type Command struct {
 }
 
 func (c *Command) set(from *Command) {
-	input := append(c.Input[:0], from.Input...)
-	*c = *from
-	c.Input = input
+	c.Seq, c.Start, c.End, c.View = from.Seq, from.Start, from.End, from.View
+	c.Input = append(c.Input[:0], from.Input...)
 }
 
 // A Format knows a game's input.

@@ -54,7 +54,8 @@ func (o *Outbox) OldestView(now int64) int64 {
 // gave it to. The frame has started the steps from start up to end.
 func (o *Outbox) Frame(input unsafe.Pointer, seen view.View, start, end int64, dt time.Duration) {
 	o.format.Layout.Pack(input, o.frame.Input)
-	o.previous, o.current = o.current, append(o.previous[:0], o.frame.Input...)
+	o.previous, o.current = o.current, o.previous
+	o.current = append(o.current[:0], o.frame.Input...)
 	o.frame.View = seen
 	start = max(start, o.end, end-o.format.maxSteps)
 	if dt > MaxFrame {

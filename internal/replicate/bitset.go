@@ -46,3 +46,13 @@ func (b bitset) runs() iter.Seq2[int32, int32] {
 		}
 	}
 }
+
+// fetch reads through a set that is not huge, which costs less than the cache
+// misses of the many scattered tests that are to follow.
+func (b bitset) fetch() (sum uint64) {
+	const lineWords, mostWords = 8, 2048
+	for i := 0; i < len(b) && len(b) <= mostWords; i += lineWords {
+		sum += b[i]
+	}
+	return sum
+}

@@ -54,7 +54,8 @@ type interest struct {
 	cells      []cell
 	side       int64 // cells; a power of two
 	placed     int
-	version    int64 // of the rule
+	fetched    uint64 // only keeps the reads of bitset.fetch from being optimised away
+	version    int64  // of the rule
 }
 
 // SetInterest changes the rule.

@@ -215,7 +215,11 @@ func (h *Hub) captureSource(s *source, teleported bool) {
 	if teleported {
 		s.teleport = h.now
 	}
-	row := s.track.Push(h.now-h.game.History, h.game.History)
+	history := h.game.History
+	if s.layout%int32(schema.Levels) == int32(schema.Exact) {
+		history = h.game.Snapshots(maxUnsettled) // it is only coded against, never rewound
+	}
+	row := s.track.Push(h.now-history, history)
 	row.Set(snapshot.NewStamp(h.now, 0), 0, s.still, s.teleport)
 	copy(row.Words(), h.words)
 	s.changed = h.now

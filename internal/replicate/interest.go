@@ -125,6 +125,7 @@ func (v *Viewer) search(sleepers bool) {
 	grid, radius := &v.hub.interest, v.reach()
 	left, top := grid.column(v.x-radius), grid.column(v.y-radius)
 	right, bottom := min(grid.column(v.x+radius), left+grid.side-1), min(grid.column(v.y+radius), top+grid.side-1)
+	grid.fetched += v.known.fetch()
 	for row := top; row <= bottom; row++ {
 		for column := left; column <= right; column++ {
 			c := &grid.cells[grid.wrap(column, row)]

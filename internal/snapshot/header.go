@@ -12,7 +12,7 @@ const (
 	NumberBits = 23
 	// LeanSpan is how many snapshots before it a lean one counts on.
 	LeanSpan = 2
-	// Unknown, as a Header's SettledAge or Held, says that there is none.
+	// Unknown is a Header's SettledAge or Held where there is none.
 	Unknown = math.MaxUint8
 	// NoMargin is the Margin of a packet that brought no new command.
 	NoMargin = math.MinInt16

@@ -70,9 +70,9 @@ func (g *Guard) Check(v *View, start, end int64, arrived time.Duration, acked ui
 	at := start * TickUnit / g.Rates.StepsPerTick
 	g.allowDrift(start, end)
 	newest := SnapshotTime(g.Rates, min(g.acks[0], start/g.Rates.StepsPerTick/g.Rates.TicksPerSnapshot))
-	real := v.Parts != 0 && v.Parts&^acked == 0 && v.Snapshot >= g.believed.Snapshot &&
+	genuine := v.Parts != 0 && v.Parts&^acked == 0 && v.Snapshot >= g.believed.Snapshot &&
 		v.Time <= SnapshotTime(g.Rates, v.Snapshot) && SnapshotTime(g.Rates, v.Snapshot) <= newest
-	if starved := real && v.Time == SnapshotTime(g.Rates, v.Snapshot) && v.Snapshot >= g.acks[2]; starved || g.lastEnd == 0 {
+	if starved := genuine && v.Time == SnapshotTime(g.Rates, v.Snapshot) && v.Snapshot >= g.acks[2]; starved || g.lastEnd == 0 {
 		g.behind = max(g.behind, at-v.Time)
 	}
 	g.lastEnd = end
@@ -84,9 +84,9 @@ func (g *Guard) Check(v *View, start, end int64, arrived time.Duration, acked ui
 		v.Time = max(oldest, min(v.Time, newest))
 		g.believed.Time, g.behind = v.Time, min(g.behind, at-v.Time)
 	} else {
-		v.Time, real = oldest, false
+		v.Time, genuine = oldest, false
 	}
-	if v.Ideal = !real; real {
+	if v.Ideal = !genuine; genuine {
 		g.believed.Snapshot = v.Snapshot
 	}
 }
