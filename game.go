@@ -22,7 +22,7 @@ type Config struct {
 	// TickRate, which is the default.
 	SnapshotRate int
 	// Delay fixes how long a snapshot waits on a client before it is drawn: up
-	// to 1 s, and under MaxRewind. By default each client waits as little as its connection allows.
+	// to 1 s, and under MaxRewind. By default it is as short as each link allows.
 	Delay time.Duration
 	// MaxRewind is the oldest picture that the server rebuilds for a step, up to
 	// 2 s. The default is 1 s.
@@ -90,6 +90,3 @@ func newRules(name string, config Config, input reflect.Type, kinds []Kind) (*ru
 	}
 	return rules.New(name, settings, inputPlan, planned)
 }
-
-// Name returns the name that the game was given.
-func (g *Game[I]) Name() string { return g.rules.Name }
