@@ -120,6 +120,6 @@ func (r *run) empty() {
 		class.live(r.Server, func(id foretick.ID, _ *state) { r.Server.Despawn(id) })
 	}
 	r.join().setLink(network.Conditions{})
-	r.Run(2*r.Config.MaxRewind + time.Second)
+	r.Run(r.Config.MaxRewind + 4*time.Second) // the history reaches 3.2 s beyond a rewind
 	r.checkEmptied()
 }
