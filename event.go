@@ -88,6 +88,7 @@ type Outcome struct {
 
 // AnyClient is a *[Client] of any input.
 type AnyClient interface {
+	Picture
 	client() *session.Client
 }
 

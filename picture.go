@@ -32,6 +32,17 @@ func Seen[T any](picture Picture) iter.Seq2[ID, T] {
 	}
 }
 
+// Self returns the first entity of a kind that a client owns, as it is drawn. The
+// id is 0 while it has none.
+func Self[T any](c AnyClient) (id ID, none T) {
+	for id, state := range Seen[T](c) {
+		if c.client().Owns(uint64(id)) {
+			return id, state
+		}
+	}
+	return 0, none
+}
+
 // Find returns one entity of a picture. A step finds itself as it was drawn,
 // which is where its player aimed from.
 func Find[T any](picture Picture, id ID) (T, bool) {

@@ -256,3 +256,17 @@ func TestAChangeOfOwnerHandsOverControl(t *testing.T) {
 		equal(t, "who owns it", [2]bool{a.Client.Owns(id), b.Client.Owns(id)}, [2]bool{tc.owner == a.Peer(), tc.owner == b.Peer()})
 	}
 }
+
+func TestSelfIsTheClientsOwnEntityOnly(t *testing.T) {
+	r := newRoom(t)
+	first, second := r.join(steady), r.join(steady)
+	r.live(second).X = 7
+	r.Run(time.Second)
+	id, self := foretick.Self[Player](second.Client)
+	equal(t, "the id", id, second.id)
+	equal(t, "the place", self.X, 7)
+	r.Server.Despawn(first.id)
+	r.Run(time.Second)
+	id, _ = foretick.Self[Player](first.Client)
+	equal(t, "the id once it has none, and sees another's", id, 0)
+}

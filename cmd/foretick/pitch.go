@@ -43,10 +43,8 @@ func pitchLab(cmd *labCommand) (fmt.Stringer, error) {
 }
 
 func pitchDrawn(c *foretick.Client[pitch.Input], cells []string) {
-	for id, p := range foretick.Seen[pitch.Player](c) {
-		if c.Owns(id) {
-			cells[0], cells[1] = decimal(p.Pos.X), decimal(p.Pos.Y)
-		}
+	if id, p := foretick.Self[pitch.Player](c); id != 0 {
+		cells[0], cells[1] = decimal(p.Pos.X), decimal(p.Pos.Y)
 	}
 	for _, ball := range foretick.Seen[pitch.Ball](c) {
 		cells[2], cells[3] = decimal(ball.Pos.X), decimal(ball.Pos.Y)

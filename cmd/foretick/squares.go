@@ -24,7 +24,7 @@ func squaresLab(cmd *labCommand) (fmt.Stringer, error) {
 }
 
 func squaresDrawn(c *foretick.Client[squares.Input], cells []string) {
-	if self, ok := squares.Self(c); ok {
+	if id, self := foretick.Self[squares.Player](c); id != 0 {
 		cells[0], cells[1] = decimal(self.X), decimal(self.Y)
 	}
 	for _, bot := range foretick.Seen[squares.Bot](c) {

@@ -21,7 +21,7 @@ func swarmLab(cmd *labCommand) (fmt.Stringer, error) {
 }
 
 func swarmDrawn(c *foretick.Client[swarm.Input], cells []string) {
-	if self, ok := swarm.Self(c); ok {
+	if id, self := foretick.Self[swarm.Hunter](c); id != 0 {
 		cells[0], cells[1], cells[2] = decimal(self.X), decimal(self.Y), decimal(self.Mass)
 	}
 }

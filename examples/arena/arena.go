@@ -145,13 +145,3 @@ func (l *Level) NewGame(config foretick.Config) *foretick.Game[Input] {
 		foretick.Event[Tracer](), foretick.Event[Kill](), foretick.Event[Win](),
 		foretick.Message[Hello](), foretick.Message[Chat](), foretick.Message[Rewind]())
 }
-
-// Self returns a client's own player as it is drawn. The id is 0 while it has none.
-func Self(c *foretick.Client[Input]) (foretick.ID, Player) {
-	for id, p := range foretick.Seen[Player](c) {
-		if c.Owns(id) {
-			return id, p
-		}
-	}
-	return 0, Player{}
-}

@@ -84,8 +84,8 @@ func TestARocketHurtsAndThrowsAnother(t *testing.T) {
 func TestAKillScoresOnceAndTheVictimReturns(t *testing.T) {
 	s, shooter, victim := duel()
 	kills, refused := collect[arena.Kill](victim, foretick.Announced), collect[arena.Hurt](shooter, foretick.Cancelled)
-	firstLife, _ := arena.Self(victim.Client)
-	killer, _ := arena.Self(shooter.Client)
+	firstLife, _ := foretick.Self[arena.Player](victim.Client)
+	killer, _ := foretick.Self[arena.Player](shooter.Client)
 	shooter.lookAt(victim.live().Stance().Eye())
 	shooter.in.Fire = true
 	s.Run(1500 * ms)
@@ -94,7 +94,7 @@ func TestAKillScoresOnceAndTheVictimReturns(t *testing.T) {
 		t.Errorf("the victim is %v and follows %v; %d shots at its picture were refused", victim.live(), victim.Client.Following(), len(*refused))
 	}
 	s.Run(3 * time.Second)
-	if life, self := arena.Self(victim.Client); life == 0 || life == firstLife || self.Health != arena.MaxHealth || victim.Client.Following() != 0 {
+	if life, self := foretick.Self[arena.Player](victim.Client); life == 0 || life == firstLife || self.Health != arena.MaxHealth || victim.Client.Following() != 0 {
 		t.Errorf("life %v came back as %v: %+v", firstLife, life, self)
 	}
 	want := []arena.Score{{Peer: shooter.Client.ID(), Name: "Ada", Kills: 1}, {Peer: victim.Client.ID(), Name: "Bo", Deaths: 1}, {}}

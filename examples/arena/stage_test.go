@@ -57,7 +57,7 @@ func (a *actor) live() *arena.Player {
 }
 
 func (a *actor) drawn() arena.Player {
-	_, self := arena.Self(a.Client)
+	_, self := foretick.Self[arena.Player](a.Client)
 	return self
 }
 

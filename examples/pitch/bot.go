@@ -16,11 +16,10 @@ func Autopilot(seat int) func(*foretick.Client[Input], time.Duration) Input { re
 type pilot int
 
 func (seat pilot) play(c *foretick.Client[Input], _ time.Duration) Input {
-	for id, self := range foretick.Seen[Player](c) {
-		for _, ball := range foretick.Seen[Ball](c) {
-			if c.Owns(id) {
-				return self.chase(&ball, 1, whim(int(seat), c.Predicting()))
-			}
+	id, self := foretick.Self[Player](c)
+	for _, ball := range foretick.Seen[Ball](c) {
+		if id != 0 {
+			return self.chase(&ball, 1, whim(int(seat), c.Predicting()))
 		}
 	}
 	return Input{}

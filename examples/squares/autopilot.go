@@ -21,8 +21,8 @@ const arrival = 24
 func Autopilot(seat int) func(*foretick.Client[Input], time.Duration) Input {
 	next := seat * 5 % len(route)
 	return func(c *foretick.Client[Input], _ time.Duration) Input {
-		self, ok := Self(c)
-		if !ok {
+		id, self := foretick.Self[Player](c)
+		if id == 0 {
 			return Input{}
 		}
 		dx, dy := float64(route[next].X-self.X), float64(route[next].Y-self.Y)
@@ -32,12 +32,4 @@ func Autopilot(seat int) func(*foretick.Client[Input], time.Duration) Input {
 		}
 		return Input{float32(dx / max(distance, 1)), float32(dy / max(distance, 1))}
 	}
-}
-
-// Self returns a client's own square as it is drawn.
-func Self(c *foretick.Client[Input]) (Player, bool) {
-	for id, p := range foretick.Seen[Player](c) {
-		return p, c.Owns(id)
-	}
-	return Player{}, false
 }

@@ -38,7 +38,7 @@ func newMatch(newRoom func() *foretick.Server, rtt time.Duration, options foreti
 }
 
 func (m *match) drawn() squares.Player {
-	self, _ := squares.Self(m.Client)
+	_, self := foretick.Self[squares.Player](m.Client)
 	return self
 }
 

@@ -43,7 +43,7 @@ func (n *instinct) meet(self, other *Hunter) {
 // Autopilot returns a pilot that plays by what its client has drawn.
 func Autopilot(int) func(*foretick.Client[Input], time.Duration) Input {
 	return func(c *foretick.Client[Input], _ time.Duration) Input {
-		self, _ := Self(c)
+		_, self := foretick.Self[Hunter](c)
 		var n instinct
 		for _, other := range foretick.Seen[Hunter](c) {
 			n.meet(&self, &other)
@@ -56,12 +56,4 @@ func Autopilot(int) func(*foretick.Client[Input], time.Duration) Input {
 		}
 		return Input{n.x, n.y, n.fleeing}
 	}
-}
-
-// Self returns a client's own hunter as it is drawn.
-func Self(c *foretick.Client[Input]) (Hunter, bool) {
-	for id, h := range foretick.Seen[Hunter](c) {
-		return h, c.Owns(id)
-	}
-	return Hunter{}, false
 }

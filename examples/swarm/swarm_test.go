@@ -57,7 +57,7 @@ func TestFoodIsEatenAtOnceAndWithNoCorrection(t *testing.T) {
 	s.Run(time.Second)
 	before, foreseen := p.Client.Stats().Corrections, false
 	p.AfterFrame = func() {
-		self, _ := swarm.Self(p.Client)
+		_, self := foretick.Self[swarm.Hunter](p.Client)
 		foreseen = foreseen || self.Mass > 30 && p.hunter().Mass < 12
 	}
 	p.hold(swarm.Input{MoveX: 1})
@@ -84,7 +84,8 @@ func TestWhoEatsWhom(t *testing.T) {
 		var gulps []swarm.Gulp
 		foretick.OnEvent(prey.Client, func(g swarm.Gulp, _ foretick.Outcome) { gulps = append(gulps, g) })
 		s.Run(time.Second)
-		self, alive := swarm.Self(prey.Client)
+		own, self := foretick.Self[swarm.Hunter](prey.Client)
+		alive := own != 0
 		if grew, reborn := eater.hunter().Mass > 120, self.Mass == 10; !alive || grew != tc.eaten || reborn != tc.eaten {
 			t.Errorf("%s: the eater has %v and the other %v", name, eater.hunter().Mass, self.Mass)
 		}
@@ -195,7 +196,7 @@ func TestTheWholeGamePlays(t *testing.T) {
 	foretick.OnMessage(p.Client, func(s swarm.Standings) { standings = s })
 	best := float32(0)
 	p.AfterFrame = func() {
-		self, _ := swarm.Self(p.Client)
+		_, self := foretick.Self[swarm.Hunter](p.Client)
 		best = max(best, self.Mass)
 	}
 	l.Run(6 * time.Second)

@@ -106,7 +106,7 @@ func TestShotsLostInAnOutageCountOnlyAsExpired(t *testing.T) {
 
 // castOverScreen shoots at a frame with nothing but what the client gave out to draw.
 func castOverScreen(c *foretick.Client[arena.Input], in arena.Input) (shot arena.Shot) {
-	own, self := arena.Self(c)
+	own, self := foretick.Self[arena.Player](c)
 	ray := hit.Ray{Origin: self.Stance().Eye(), Direction: hit.Aim(in.Yaw, in.Pitch), Length: arena.RifleRange}
 	met, _ := drill.Level.Cast(ray)
 	shot = arena.Shot{From: ray.Origin, To: met.Point}

@@ -37,7 +37,7 @@ func NewMarksman(seed uint64) *Marksman {
 // Pilot returns the input for a frame that lasted dt.
 func (m *Marksman) Pilot(c *foretick.Client[arena.Input], dt time.Duration) (in arena.Input) {
 	m.now += dt
-	id, self := arena.Self(c)
+	id, self := foretick.Self[arena.Player](c)
 	fire := id != 0 && m.now >= m.nextShot && m.aim(c, self.Stance().Eye())
 	if fire {
 		m.nextShot = m.now + shotInterval

@@ -10,14 +10,10 @@ import (
 // Bot gives the input for a frame: it runs to the nearest coin on its screen.
 func Bot(c *foretick.Client[Input], _ time.Duration) Input {
 	var way hit.Vec3
-	for id, p := range foretick.Seen[Player](c) {
-		if !c.Owns(id) {
-			continue
-		}
-		for _, coin := range foretick.Seen[Coin](c) {
-			if to := hit.Sub(coin.Pos, p.Pos); way == (hit.Vec3{}) || hit.Length(to) < hit.Length(way) {
-				way = to
-			}
+	_, self := foretick.Self[Player](c)
+	for _, coin := range foretick.Seen[Coin](c) {
+		if to := hit.Sub(coin.Pos, self.Pos); way == (hit.Vec3{}) || hit.Length(to) < hit.Length(way) {
+			way = to
 		}
 	}
 	way = hit.Normalize(way)
