@@ -44,6 +44,14 @@ func (c *Client[I]) Frame(dt time.Duration, input I) {
 	c.core.Frame(dt, unsafe.Pointer(&c.input))
 }
 
+// SetTicket gives the client, before its first frame, the ticket that lets it in: at
+// most 1,024 bytes. See package ticket.
+func (c *Client[I]) SetTicket(ticket string) error { return c.core.SetTicket(ticket) }
+
+// SetRoom names, before the first frame, the room that the client asks its host
+// for, in at most 64 bytes. With a ticket there is no need: that names the room.
+func (c *Client[I]) SetRoom(name string) error { return c.core.SetRoom(name) }
+
 // Playing reports whether the client has joined, and not yet left.
 func (c *Client[I]) Playing() bool { return c.core.Playing() }
 

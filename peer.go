@@ -38,6 +38,10 @@ func AddBot[I any](srv *Server, think func(*Peer) I) *Peer {
 // ID returns the player's id, which its client has as [Client.ID].
 func (p *Peer) ID() PeerID { return PeerID(p.core.ID) }
 
+// Name returns the player that its ticket names, or "" if it came with none. No two
+// players of a room have the same.
+func (p *Peer) Name() string { return p.core.Name }
+
 // IsBot reports whether the player came from [AddBot].
 func (p *Peer) IsBot() bool { return p.core.IsBot() }
 
@@ -72,12 +76,17 @@ type PeerStats struct {
 	ViewsClamped int64 // inputs whose picture the server did not believe
 	Updates      int64 // new states of entities sent, repeats aside
 	PayloadBytes int64 // of its snapshots, without each packet's fixed 13-byte header
+	// The snapshots whose fate the client has reported, and those of which it got nothing.
+	Snapshots, SnapshotsLost int64
 }
 
 // Stats returns the player's figures so far.
 func (p *Peer) Stats() PeerStats {
 	viewer := p.core.Viewer
-	return PeerStats{viewer.Flow.RoundTrip, InputCounts(p.core.Inbox.Counts()), p.core.ViewsClamped, viewer.Updates, viewer.Payload}
+	return PeerStats{
+		RoundTrip: viewer.Flow.RoundTrip, Inputs: InputCounts(p.core.Inbox.Counts()), ViewsClamped: p.core.ViewsClamped,
+		Updates: viewer.Updates, PayloadBytes: viewer.Payload, Snapshots: viewer.Reported, SnapshotsLost: viewer.Lost,
+	}
 }
 
 func (p *Peer) game() *rules.Game { return p.core.Server().Game }

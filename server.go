@@ -36,7 +36,13 @@ func (g *Game[I]) NewServer() *Server {
 
 // Accept takes a connection. Its player joins once the client has shown that it
 // has the same game.
-func (srv *Server) Accept(conn transport.Conn) { srv.core.Accept(conn) }
+func (srv *Server) Accept(conn transport.Conn) { srv.AcceptAs(conn, "") }
+
+// AcceptAs is Accept for a player that the caller has identified, as package host
+// does by its ticket. As it joins, any player with that [Peer.Name] leaves.
+func (srv *Server) AcceptAs(conn transport.Conn, name string) {
+	srv.core.Accept(conn, session.Admission{Name: name})
+}
 
 // Advance moves the server's clock, reads the packets that wait, and runs the
 // ticks that are due. Of a longer dt, only the last 10 s of ticks are run.

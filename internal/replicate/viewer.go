@@ -47,6 +47,8 @@ type Viewer struct {
 	// Updates counts the states sent that were news: not repeats awaiting acknowledgement.
 	Updates int64
 	Payload int64 // bytes sent, headers aside
+	// Reported counts the snapshots whose receipts are final, and Lost those of which nothing came.
+	Reported, Lost int64
 
 	hub         *Hub
 	peer        uint32
@@ -150,7 +152,7 @@ func (v *Viewer) Acknowledge(ack *link.Ack, arrived, held time.Duration) {
 }
 
 func (v *Viewer) settle(n int64, parts uint32) {
-	v.settled = n
+	v.settled, v.Reported, v.Lost = n, v.Reported+1, v.Lost+int64(flag(parts == 0))
 	if r := v.receipt(n); r != nil && parts == snapshot.AllParts {
 		r.whole = v.streak.Add(n, r.lean, r.paced) && !r.limited
 	} else if r != nil {

@@ -68,6 +68,7 @@ type Client struct {
 	handovers    handovers
 	predicted    view.Layer
 	payload      []byte
+	room, ticket []byte
 	newest       arrival
 	truths       []predict.Truth
 	lastHeard    time.Duration

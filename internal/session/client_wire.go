@@ -204,11 +204,19 @@ func (c *Client) sendOne(dt time.Duration) {
 	c.seq++
 	packet := sentPacket{seq: c.seq, at: c.now}
 	if !c.lead.Started() || c.Resuming {
+		if c.ticketed() {
+			c.writeTicket()
+			c.post()
+		}
 		c.writeHello()
 	} else if step, hasNew := c.writeInput(); hasNew && !c.heldBack {
 		packet.mark, packet.hasNew = c.lead.Mark(c.now, min(dt, command.MaxFrame), step), true
 	}
 	c.sent[c.seq%int64(len(c.sent))] = packet
+	c.post()
+}
+
+func (c *Client) post() {
 	c.BytesUp, c.PacketsUp = c.BytesUp+int64(c.sendPacket(c.conn)), c.PacketsUp+1
 }
 
@@ -217,8 +225,7 @@ func (c *Client) writeHello() {
 	w.Write(snapshot.Low(c.seq, seqBits), seqBits)
 	w.Write(protocol, 8)
 	c.digest.write(w)
-	w.Uint(uint64(len(c.payload)), 0)
-	w.Bytes(c.payload)
+	writeBytes(w, c.payload)
 	c.writeAsk(w)
 }
 

@@ -19,6 +19,7 @@ import (
 
 // A Peer is one player, as the server knows it.
 type Peer struct {
+	Admission
 	ID     uint32 // 0 until it has joined
 	Facade any
 	Err    error // why it has ended
@@ -39,6 +40,7 @@ type Peer struct {
 	spent       Secret // still works until an input shows that a redial's welcome has arrived
 	broken      error  // what ended its last connection, while it has none
 	payload     []byte
+	refused     bool
 	locality    uint64
 	members     int              // of groups, that it owns
 	taken       *command.Command // for the shared step in hand

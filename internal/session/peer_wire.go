@@ -68,6 +68,9 @@ func (p *Peer) receive(dt time.Duration, ticksDue int64) {
 
 func (p *Peer) read(r *bits.Reader, arrived time.Duration) {
 	kind := r.Read(8)
+	if kind == ticketPacket {
+		return
+	}
 	// The next packet repeats all that one that was overtaken could bring.
 	seq := snapshot.Expand(r.Read(seqBits), seqBits, p.lastSeq)
 	if p.lastSeq == 0 && seq <= 0 {
@@ -90,68 +93,6 @@ func (p *Peer) read(r *bits.Reader, arrived time.Duration) {
 	if !p.report.fresh || margin <= p.report.margin {
 		p.report = report{true, seq, arrived, margin}
 	}
-}
-
-// readHello answers every hello, since an answer may be lost. A hello does not
-// put off the timeout, so a refused client cannot stay.
-func (p *Peer) readHello(r *bits.Reader) {
-	s := p.server
-	if version := r.Read(8); version != protocol {
-		p.refuse(noLine, smallfmt.Sprintf("the client speaks protocol %d, and the server %d", version, protocol))
-		return
-	}
-	if line := s.digest.compare(r); line >= 0 {
-		p.refuse(line, describeLine(s.Game, line))
-		return
-	}
-	if p.ID != 0 {
-		p.welcome()
-	} else if player := p.admit(r); player != nil {
-		player.welcome()
-	}
-}
-
-// admit reads what a hello asks for, and returns the player that it gets, or nil.
-func (p *Peer) admit(r *bits.Reader) *Peer {
-	s, secret := p.server, Secret{}
-	p.payload = make([]byte, r.Count(0, MaxJoinPayload))
-	r.Bytes(p.payload)
-	ask := r.Read(askBits)
-	if ask != asNew {
-		r.Bytes(secret[:])
-	}
-	switch {
-	case r.Failed() || ask > asContinuing:
-		r.Fail()
-	case ask != asNew:
-		if player := p.takeOver(secret, ask); player != nil {
-			return player
-		}
-		p.refuse(noLine, "there is no player to resume: it has timed out, or its secret was used")
-	case len(s.Peers) >= s.MaxPeers:
-		p.refuse(noLine, "the room is full")
-	default:
-		p.lastHeard = s.now
-		s.join(p)
-		return p
-	}
-	return nil
-}
-
-func (p *Peer) welcome() {
-	w := p.server.startPacket(welcomePacket)
-	w.Write(uint64(p.ID), 32)
-	w.Write(uint64(p.first), firstSnapshotBits)
-	w.Bytes(p.secret[:])
-	p.server.sendPacket(p.conn)
-}
-
-func (p *Peer) refuse(line int, text string) {
-	text = text[:min(len(text), maxRefusal)]
-	w := p.server.startPacket(refusalPacket)
-	w.Write(uint64(line), 16)
-	w.Bytes([]byte(text))
-	p.server.sendPacket(p.conn)
 }
 
 func (p *Peer) readInput(r *bits.Reader, arrived time.Duration) (margin time.Duration) {

@@ -19,8 +19,11 @@ const (
 	asNew        = iota
 	asSuccessor  // a new client takes over the secret's player, and starts afresh
 	asContinuing // the same client goes on over a new connection, and loses nothing
+	asTicketed   // a new player, whose room or ticket comes in a packet of its own
 	askBits      = 2
 )
+
+func resumes(ask uint64) bool { return ask == asSuccessor || ask == asContinuing }
 
 const (
 	// redialAfter is the silence after which a client tries a new connection.
@@ -33,6 +36,7 @@ const (
 
 var (
 	errReplaced = errors.New("the player has resumed on another connection")
+	errRejoined = errors.New("the player has joined again on another connection")
 	errMoved    = errors.New("its connection now serves the player that it resumed")
 )
 
@@ -164,6 +168,9 @@ func (c *Client) writeAsk(w *bits.Writer) {
 		w.Write(asContinuing, askBits)
 	case c.Secret != Secret{}:
 		w.Write(asSuccessor, askBits)
+	case c.ticketed():
+		w.Write(asTicketed, askBits)
+		return
 	default:
 		w.Write(asNew, askBits)
 		return

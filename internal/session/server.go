@@ -48,6 +48,8 @@ type Handlers struct {
 	Message []func(p *Peer, message unsafe.Pointer) // by kind
 	// Ran, if set, is told after each callback which it was, and "" after steps.
 	Ran func(rule string, kind *rules.Kind)
+	// Refused, if set, is told of each connection's first refusal.
+	Refused func(Refusal)
 }
 
 // A Server is one room.
@@ -67,6 +69,7 @@ type Server struct {
 	arriving []*Peer // not yet joined
 	byPlace  []*Peer // the order of their snapshots
 	byID     map[uint32]*Peer
+	byName   map[string]*Peer
 	bySecret map[Secret]*Peer
 	lastPeer uint32
 	tick     int64 // the last that has run
@@ -83,7 +86,7 @@ func NewServer(game *rules.Game) *Server {
 	s := &Server{
 		endpoint: newEndpoint(game), World: world.New(game),
 		format: command.NewFormat(game.Input, game.Rates), byID: map[uint32]*Peer{},
-		bySecret: map[Secret]*Peer{}, MaxPeers: defaultMaxPeers,
+		byName: map[string]*Peer{}, bySecret: map[Secret]*Peer{}, MaxPeers: defaultMaxPeers,
 	}
 	s.Hub = replicate.NewHub(game, s.World)
 	s.Hub.Origin = s.origin
@@ -110,7 +113,7 @@ func (s *Server) UntilTick() time.Duration { return s.Game.TickTime(s.tick+1) - 
 func (s *Server) Peer(id uint32) *Peer { return s.byID[id] }
 
 // Accept takes a connection, which joins once its client has said hello.
-func (s *Server) Accept(conn transport.Conn) {
+func (s *Server) Accept(conn transport.Conn, admission Admission) {
 	if s.closed != nil {
 		conn.Close(s.closed.Error())
 		return
@@ -119,8 +122,14 @@ func (s *Server) Accept(conn transport.Conn) {
 		conn.Close("too many clients are joining at once")
 		return
 	}
-	s.arriving = append(s.arriving, &Peer{server: s, conn: conn, lastHeard: s.now})
+	s.arriving = append(s.arriving, &Peer{Admission: admission, server: s, conn: conn, lastHeard: s.now})
 }
+
+// Arriving returns how many connections have yet to join.
+func (s *Server) Arriving() int { return len(s.arriving) }
+
+// Closed returns the reason given to Close, or nil.
+func (s *Server) Closed() error { return s.closed }
 
 // Advance moves the clock, reads the packets and runs the ticks that are due.
 // Packets come first, so that a hitch here expires nobody's input.
@@ -200,6 +209,9 @@ func (s *Server) join(p *Peer) {
 	s.lastPeer++
 	p.start(s.lastPeer)
 	s.Peers, s.byID[p.ID] = append(s.Peers, p), p
+	if p.Name != "" {
+		s.byName[p.Name] = p
+	}
 	s.NewPeer(p)
 	p.issueSecret()
 	for _, handler := range s.Join {
@@ -216,9 +228,14 @@ func (s *Server) AddBot(think func(p *Peer, input unsafe.Pointer)) *Peer {
 	return p
 }
 
-// reap removes the peers that have ended. It runs where no loop is over them.
+// reap removes the connections and the peers that have ended.
 func (s *Server) reap() {
 	s.arriving = slices.DeleteFunc(s.arriving, func(p *Peer) bool { return p.ID != 0 || p.Err != nil })
+	s.dismiss()
+}
+
+// dismiss has the peers that have ended leave. It runs where no loop is over them.
+func (s *Server) dismiss() {
 	for {
 		i := slices.IndexFunc(s.Peers, func(p *Peer) bool { return p.Err != nil })
 		if i < 0 {
@@ -235,6 +252,7 @@ func (s *Server) reap() {
 		s.ran("OnLeave", nil)
 		p.Viewer.Close()
 		delete(s.byID, p.ID)
+		delete(s.byName, p.Name)
 		s.revoke(&p.secret)
 		s.revoke(&p.spent)
 	}

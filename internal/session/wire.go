@@ -27,6 +27,7 @@ const (
 	welcomePacket = 2
 	refusalPacket = 3
 	inputPacket   = 4
+	ticketPacket  = 5 // for the host, before each hello
 )
 
 // The records of the server's stream of events start with one of these.
