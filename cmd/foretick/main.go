@@ -15,13 +15,15 @@ import (
 )
 
 type commands struct {
-	New   newCommand   `cmd:"" help:"Write a small game to start from, as a module of its own."`
-	Demo  demoCommand  `cmd:"" help:"Play a game in the browser, against a real server."`
-	Lab   labCommand   `cmd:"" help:"Play a game in virtual time, on a simulated or recorded network."`
-	Serve serveCommand `cmd:"" help:"Serve a game over UDP, and print its address."`
-	Bots  botsCommand  `cmd:"" help:"Play on a server over UDP."`
-	Bench benchCommand `cmd:"" help:"Measure bytes and CPU."`
-	Soak  soakCommand  `cmd:"" help:"Play random games through random storms, and check that nothing breaks."`
+	New    newCommand    `cmd:"" help:"Write a small game to start from, as a module of its own."`
+	Demo   demoCommand   `cmd:"" help:"Play a game in the browser, against a real server."`
+	Lab    labCommand    `cmd:"" help:"Play a game in virtual time, on a simulated or recorded network."`
+	Serve  serveCommand  `cmd:"" help:"Serve a game over UDP, and print its address."`
+	Bots   botsCommand   `cmd:"" help:"Play on a server over UDP."`
+	Keygen keygenCommand `cmd:"" help:"Write a key pair for tickets, or a server's UDP key."`
+	Ticket ticketCommand `cmd:"" help:"Print a ticket that lets one player into one room, once."`
+	Bench  benchCommand  `cmd:"" help:"Measure bytes and CPU."`
+	Soak   soakCommand   `cmd:"" help:"Play random games through random storms, and check that nothing breaks."`
 }
 
 // A console is where a command prints: results to out, and the rest to log.
