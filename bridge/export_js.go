@@ -100,6 +100,12 @@ func (e *exporter[I]) play(h *handle, client *foretick.Client[I]) {
 	h.add("frame", func([]js.Value) any { return address(port.Frame()) })
 	h.add("send", func(args []js.Value) any { return problem(port.Send(args[0].Int())) })
 	h.add("joinWith", func(args []js.Value) any { return problem(port.JoinWith(args[0].Int())) })
+	h.add("ask", func(args []js.Value) any {
+		if err := client.SetTicket(args[0].String()); err != nil {
+			return err.Error()
+		}
+		return problem(client.SetRoom(args[1].String()))
+	})
 	h.add("close", func([]js.Value) any {
 		client.Close()
 		return nil

@@ -64,6 +64,8 @@ const QUIET = 100;
  * @template {Game} G
  * @param {string} url Where the server has mounted its web.Listener.
  * @param {object} [settings]
+ * @param {string} [settings.ticket] From your backend. It travels inside the connection, and works once.
+ * @param {string} [settings.room] The room to ask for. With a ticket, the default is the ticket's.
  * @param {string} [settings.wasm] Its URL, with wasm_exec.js beside it. The default is game.wasm, beside this script.
  * @param {string} [settings.transport] Forces "webtransport" or "websocket".
  * @param {Letter<G>} [settings.join] The message to join with.
@@ -71,11 +73,13 @@ const QUIET = 100;
  * @param {Link} [settings.link] Lays a simulated network over the real one.
  * @returns {Promise<Client<G>>}
  */
-export async function connect(url, { wasm = import.meta.resolve("./game.wasm"), transport = "", join, raw = false, link } = {}) {
+export async function connect(url, settings = {}) {
+  const { ticket = "", room = "", wasm = import.meta.resolve("./game.wasm"), transport = "", join, raw = false, link } = settings;
+  if (typeof ticket !== "string" || typeof room !== "string") throw new TypeError("ticket and room must be strings");
   const program = await load(new URL(wasm, location.href).href);
   const waker = { wake() {} };
   const handle = await program.dial({ url, transport, simulated: link !== undefined, onPacket: () => waker.wake() });
-  return new Client(program, handle, waker, { join, raw, link });
+  return new Client(program, handle, waker, { ticket, room, join, raw, link });
 }
 
 /** @param {string} problem */
@@ -116,9 +120,9 @@ export class Client {
    * @param {Program} program
    * @param {Handle} handle
    * @param {{ wake: () => void }} waker
-   * @param {{ join?: Letter<G>, raw: boolean, link?: Link }} settings
+   * @param {{ ticket: string, room: string, join?: Letter<G>, raw: boolean, link?: Link }} settings
    */
-  constructor(program, handle, waker, { join, raw, link }) {
+  constructor(program, handle, waker, { ticket, room, join, raw, link }) {
     this.#program = program;
     this.#handle = handle;
     this.#seen = new PictureReader(program.kinds);
@@ -137,6 +141,7 @@ export class Client {
     /** What bridge.WithExtras returned. */
     this.extras = handle.extras;
     try {
+      check(handle.ask(ticket, room));
       if (link) this.setLink(link);
       if (join) check(handle.joinWith(this.#writeMessage(join[0], join[1])));
     } catch (error) {

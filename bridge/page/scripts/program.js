@@ -10,6 +10,7 @@ import { Cursor, codecOf } from "./values.js";
  * @property {number} inbox The address to write arguments at.
  * @property {any} extras
  * @property {() => number} frame Returns the address of its reply.
+ * @property {(ticket: string, room: string) => string} ask
  * @property {(kind: number) => string} send
  * @property {(kind: number) => string} joinWith
  * @property {((link: object) => string) | undefined} setLink
