@@ -1,0 +1,173 @@
+package agones
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/foretick/foretick/host"
+)
+
+const (
+	// resendAfter is how long the sidecar gets to apply a change of state. It
+	// answers first and applies later, so one that restarts can lose a change.
+	resendAfter  = 10 * time.Second
+	shutdownWait = 5 * time.Second
+)
+
+// Addresses are where players reach a server from outside. One may be empty.
+type Addresses struct {
+	UDP string `json:"udp,omitempty"` // for udp.Dial, with the server's public key
+	Web string `json:"web,omitempty"` // for web.Dial, or a page's connect
+}
+
+// Report keeps Agones told of a host's status, and publishes its addresses.
+//
+// Run the host with the context that it returns, which ends with ctx, or when
+// the Fleet has retired this server and its last match is over. Reports go on
+// while the host drains. Once the host has stopped, call shutdown: that lets
+// Agones delete the pod.
+func (s *Sidecar) Report(ctx context.Context, status func() host.Status, at Addresses) (_ context.Context, shutdown func() error) {
+	serving, retire := context.WithCancel(ctx)
+	reporting, stop := context.WithCancel(context.WithoutCancel(ctx))
+	r := &reporter{Sidecar: s, status: status, at: at, retire: retire}
+	var loops sync.WaitGroup
+	// Health has its own loop, so that no slow call makes it late.
+	loops.Go(func() { s.repeat(reporting, "health", r.reportHealth) })
+	loops.Go(func() { s.repeat(reporting, "status", r.reportStatus) })
+	return serving, sync.OnceValue(func() error {
+		retire()
+		stop()
+		loops.Wait()
+		defer s.client.CloseIdleConnections()
+		err := retry(context.WithoutCancel(ctx), shutdownWait, func(ctx context.Context) error { return s.post(ctx, "/shutdown") })
+		if err != nil {
+			return fmt.Errorf("tell Agones of the shutdown: %w", err)
+		}
+		return nil
+	})
+}
+
+// repeat reports each period, and logs when that starts to fail and to work.
+func (s *Sidecar) repeat(ctx context.Context, what string, report func(context.Context) error) {
+	for failing := false; ; {
+		err := report(ctx)
+		switch {
+		case ctx.Err() != nil:
+		case err != nil && !failing:
+			s.log.Warn("a report to Agones failed, and will be repeated", "report", what, "error", err)
+		case err == nil && failing:
+			s.log.Info("reports reach Agones again", "report", what)
+		}
+		if failing = err != nil; !pause(ctx) {
+			return
+		}
+	}
+}
+
+// A reporter compares what Agones holds with what is true, and mends the
+// difference. So a failed call needs no care: the next round finds it missing.
+type reporter struct {
+	*Sidecar
+	status func() host.Status
+	at     Addresses
+	retire func()
+
+	expectedSince map[string]time.Time // by room
+	allocation    string               // Agones's stamp of the latest one
+	allocatedAt   time.Time            // when that was first seen
+	asked         string               // the last change of state that was asked for
+	askedAt       time.Time
+}
+
+func (r *reporter) reportHealth(ctx context.Context) error {
+	if !r.status().Healthy {
+		return nil
+	}
+	return r.post(ctx, "/health")
+}
+
+func (r *reporter) reportStatus(ctx context.Context) error {
+	gs, err := r.gameServer(ctx)
+	if err != nil {
+		return err
+	}
+	status := r.status()
+	if !status.Ready && !status.Draining && status.Players == 0 {
+		return nil
+	}
+	if stamp := gs.Meta.Annotations[lastAllocated]; stamp != r.allocation {
+		r.allocation, r.allocatedAt = stamp, time.Now()
+	}
+	retiring := gs.Meta.Labels[retiringLabel] == "true"
+	rooms, err := r.reportRooms(ctx, status, !status.Ready || retiring)
+	busy := rooms > 0 || status.Rooms > 0
+	if err == nil && retiring && !busy && gs.closedAndEmpty() {
+		r.retire()
+		return nil
+	}
+	published, errPublish := r.publish(ctx, gs)
+	// A Ready server can be allocated at once, so all else must be in place.
+	offer := err == nil && published && status.Ready && !retiring
+	return errors.Join(err, errPublish, r.reportState(ctx, gs.Status.State, busy, offer))
+}
+
+// closedAndEmpty reports whether Agones has no room on a server, and can add none.
+func (gs gameServer) closedAndEmpty() bool {
+	return gs.Status.Counters[roomsCounter].Capacity == 0 && len(gs.Status.Lists[expectedList].Values) == 0
+}
+
+// publish sets the annotations with the addresses, and reports whether the
+// GameServer already has them.
+func (r *reporter) publish(ctx context.Context, gs gameServer) (published bool, err error) {
+	published = true
+	for key, value := range map[string]string{udpAnnotation: r.at.UDP, webAnnotation: r.at.Web} {
+		if gs.Meta.Annotations[sdkPrefix+key] != value {
+			published = false
+			err = errors.Join(err, r.call(ctx, http.MethodPut, "/metadata/annotation", object{"key": key, "value": value}, nil))
+		}
+	}
+	return published, err
+}
+
+// reportState keeps a busy server Allocated, so that no scaling down deletes
+// it, and offers an idle one. An idle server goes back to Ready rather than shut
+// down: if an allocation lands at that moment, the next round undoes the change.
+func (r *reporter) reportState(ctx context.Context, state string, busy, offer bool) error {
+	switch state {
+	case "Shutdown", "Unhealthy", "Error":
+	case "Allocated":
+		if offer && !busy && time.Since(r.allocatedAt) >= r.hold {
+			return r.ask(ctx, "/ready", state)
+		}
+	case "Ready", "RequestReady", "Reserved":
+		if busy {
+			return r.ask(ctx, "/allocate", state)
+		}
+	default: // still starting
+		if busy {
+			return r.ask(ctx, "/allocate", state)
+		}
+		if offer {
+			return r.ask(ctx, "/ready", state)
+		}
+	}
+	r.asked = ""
+	return nil
+}
+
+// ask requests a change of state, unless the same request is still on its way.
+func (r *reporter) ask(ctx context.Context, path, from string) error {
+	if path == r.asked && time.Since(r.askedAt) < resendAfter {
+		return nil
+	}
+	if err := r.post(ctx, path); err != nil {
+		return err
+	}
+	r.asked, r.askedAt = path, time.Now()
+	r.log.Info("asked Agones for a new state", "call", path, "from", from)
+	return nil
+}
