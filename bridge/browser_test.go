@@ -42,10 +42,13 @@ func check(t testing.TB, err error) {
 // serve runs the test game as an outside user would, and returns its page's URL.
 func serve(t testing.TB, motes int) string {
 	t.Helper()
-	return serveThrough(t, motes, func(l transport.Listener) transport.Listener { return l })
+	return serveWith(t, func(l transport.Listener) error {
+		return host.Run(t.Context(), func() *foretick.Server { return testgame.NewRoom(motes) }, l)
+	})
 }
 
-func serveThrough(t testing.TB, motes int, wrap func(transport.Listener) transport.Listener) string {
+// serveWith serves the page, and has run serve its players until the test ends.
+func serveWith(t testing.TB, run func(transport.Listener) error) string {
 	t.Helper()
 	program, err := page.Build(t.Context(), pageDir, nil)
 	check(t, err)
@@ -62,9 +65,7 @@ func serveThrough(t testing.TB, motes int, wrap func(transport.Listener) transpo
 	}))
 	t.Cleanup(server.Close)
 	stopped := make(chan error)
-	go func() {
-		stopped <- host.Run(t.Context(), func() *foretick.Server { return testgame.NewRoom(motes) }, wrap(listener))
-	}()
+	go func() { stopped <- run(listener) }()
 	t.Cleanup(func() { check(t, <-stopped) })
 	return server.URL
 }
@@ -132,7 +133,10 @@ func (c breakable) Receive() ([]byte, time.Duration, error) {
 
 func TestAPageKeepsItsPlayerWhenItsConnectionBreaks(t *testing.T) {
 	browser, b := chromium.Start(t), new(breaker)
-	url := serveThrough(t, 1, func(l transport.Listener) transport.Listener { b.Listener = l; return b })
+	url := serveWith(t, func(l transport.Listener) error {
+		b.Listener = l
+		return host.Run(t.Context(), func() *foretick.Server { return testgame.NewRoom(1) }, b)
+	})
 	tab := join(browser, t, url, `{link: {rtt: 60}}`)
 	tab.Run("globalThis.ship = me().id; globalThis.before = c.stats.snapshots")
 	b.tripped.Store(true)
@@ -205,6 +209,9 @@ func testMistakes(t *testing.T, tab *demotest.Tab) {
 		`c.setLink({loss: 5})`:                       "Loss must be a share from 0 to 1",
 		`c.setTrace(new ArrayBuffer(3))`:             "not from Trace.MarshalBinary",
 		`join({transport: "pigeon"})`:                `unknown transport "pigeon"`,
+		`join({ticket: {token: "x"}})`:               "must be strings",
+		`join({ticket: "x".repeat(1025)})`:           "over the limit of 1024",
+		`join({room: "é".repeat(33)})`:               "over the limit of 64",
 		`join({wasm: "/foretick/no.wasm"})`:          "no.wasm",
 		`join({join: ["Beat", {}]})`:                 "Beat is not one of the game's messages",
 		`join({}).then((q) => q.client.setLink({}))`: "pass connect a link",
