@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os/exec"
+	"sync/atomic"
 	"time"
 
 	"github.com/foretick/foretick"
@@ -33,7 +34,8 @@ var framing = map[string]int64{UDP: 19, web.WebSocket: 4, web.WebTransport: 27}
 
 // RoomOptions say how to load a room.
 type RoomOptions struct {
-	Clients   int
+	Rooms     int // for [Rooms] alone
+	Clients   int // of each room
 	Duration  time.Duration
 	InputRate int // each client's frames a second
 	Transport string
@@ -77,45 +79,74 @@ type roomDriver struct {
 	commands  *json.Encoder
 	replies   *json.Decoder
 	wanderers []*wanderer
-	joined    time.Time
-	measured  time.Time
+	measured  atomic.Pointer[reading] // nil until the warm-up is over
+	reported  reading
+	playing   context.Context // ends with the server's result
+}
+
+// A reading is the CPU that this process had used at a moment.
+type reading struct {
+	at  time.Time
+	cpu time.Duration
+}
+
+func readCPU() reading { return reading{time.Now(), processCPU()} }
+
+// msPerSecond returns the CPU used since an earlier reading.
+func (r reading) msPerSecond(before reading) float64 {
+	return (r.cpu - before.cpu).Seconds() * 1000 / r.at.Sub(before.at).Seconds()
 }
 
 // Room starts server, which must run ServeRoom on its standard streams, plays
 // against it on loopback, and returns what that process cost.
 func Room(ctx context.Context, server *exec.Cmd, options RoomOptions) (result RoomResult, err error) {
+	d := &roomDriver{RoomOptions: options}
+	if err := d.drive(ctx, server, &result); err != nil {
+		return result, err
+	}
+	result.PatchesPerS, result.Seen, err = d.check()
+	return result, err
+}
+
+// drive plays until the server has written its result.
+func (d *roomDriver) drive(ctx context.Context, server *exec.Cmd, result any) (err error) {
 	in, errIn := server.StdinPipe()
 	out, errOut := server.StdoutPipe()
 	if err := errors.Join(errIn, errOut, server.Start()); err != nil {
-		return result, fmt.Errorf("starting the server: %w", err)
+		return fmt.Errorf("starting the server: %w", err)
 	}
 	defer func() { err = errors.Join(err, in.Close(), server.Wait()) }()
-	d := &roomDriver{RoomOptions: options, commands: json.NewEncoder(in), replies: json.NewDecoder(out)}
+	d.commands, d.replies = json.NewEncoder(in), json.NewDecoder(out)
 	var address string
-	if err := errors.Join(d.commands.Encode(options), d.replies.Decode(&address)); err != nil {
-		return result, fmt.Errorf("the server stopped early: %w", err)
+	if err := errors.Join(d.commands.Encode(d.RoomOptions), d.replies.Decode(&address)); err != nil {
+		return fmt.Errorf("the server stopped early: %w", err)
 	}
-	return d.play(ctx, address)
+	return d.play(ctx, address, result)
 }
 
-func (d *roomDriver) play(ctx context.Context, address string) (result RoomResult, err error) {
+func (d *roomDriver) play(ctx context.Context, address string, result any) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
+	d.playing = ctx
 	reported := errors.New("reported")
-	go func() { cancel(cmp.Or(d.replies.Decode(&result), reported)) }()
+	go func() {
+		err := d.replies.Decode(result)
+		d.reported = readCPU()
+		cancel(cmp.Or(err, reported))
+	}()
 	crowd := bots.Crowd[Stride]{
-		Game: d.field().game(), Players: d.Clients, FPS: float64(d.InputRate),
+		Game: d.field().game(), Players: d.Clients * max(d.Rooms, 1), FPS: float64(d.InputRate),
 		Dial:   func(ctx context.Context) (transport.Conn, error) { return dial(ctx, d.Transport, address) },
 		Pilot:  d.pilot,
-		Joined: func() { d.joined = time.Now() },
+		Joined: func() { time.AfterFunc(roomWarmUp, d.startMeasuring) },
 	}
 	if _, err := crowd.Play(ctx, 0); err != nil {
-		return RoomResult{}, err
+		return err
 	}
 	if cause := context.Cause(ctx); !errors.Is(cause, reported) {
-		return RoomResult{}, fmt.Errorf("the run was cut short: %w", cause)
+		return fmt.Errorf("the run was cut short: %w", cause)
 	}
-	return result, d.check(&result)
+	return nil
 }
 
 func dial(ctx context.Context, name, address string) (transport.Conn, error) {
@@ -129,36 +160,32 @@ func (d *roomDriver) pilot(seat int) lab.Pilot[Stride] {
 	w := &wanderer{random: rand.New(rand.NewPCG(2, uint64(seat)))}
 	d.wanderers = append(d.wanderers, w)
 	return func(c *foretick.Client[Stride], dt time.Duration) Stride {
-		if seat == 0 && !d.joined.IsZero() && d.measured.IsZero() && time.Since(d.joined) >= roomWarmUp {
-			d.startMeasuring()
-		}
+		w.counting = d.measured.Load() != nil && d.playing.Err() == nil
 		return w.pilot(c, dt)
 	}
 }
 
 func (d *roomDriver) startMeasuring() {
-	d.measured = time.Now()
+	d.measured.Store(new(readCPU()))
 	_ = d.commands.Encode("measure") // a dead server shows in its replies
-	for _, w := range d.wanderers {
-		w.patches, w.moves = 0, 0
-	}
 }
 
-func (d *roomDriver) check(result *RoomResult) error {
-	seconds, patches, seen := time.Since(d.measured).Seconds(), 0, 0
+// check returns each client's snapshots a second and the players that it saw, if
+// all have really played.
+func (d *roomDriver) check() (patchesPerS, meanSeen float64, err error) {
+	seconds, patches, seen := d.reported.at.Sub(d.measured.Load().at).Seconds(), 0, 0
 	for i, w := range d.wanderers {
 		switch players, pending := w.sees(), w.client.Stats().Unconfirmed; {
 		case players != d.Clients && d.Radius == 0:
-			return fmt.Errorf("client %d sees %d of %d players", i, players, d.Clients)
+			return 0, 0, fmt.Errorf("client %d sees %d of %d players", i, players, d.Clients)
 		case float64(w.moves) < 10*seconds:
-			return fmt.Errorf("client %d saw its neighbour move only %d times", i, w.moves)
+			return 0, 0, fmt.Errorf("client %d saw its neighbour move only %d times", i, w.moves)
 		case pending > d.InputRate:
-			return fmt.Errorf("client %d has %d unacknowledged inputs", i, pending)
+			return 0, 0, fmt.Errorf("client %d has %d unacknowledged inputs", i, pending)
 		default:
 			patches, seen = patches+w.patches, seen+players
 		}
 	}
-	result.PatchesPerS = round(float64(patches)/seconds/float64(d.Clients), 1)
-	result.Seen = round(float64(seen)/float64(d.Clients), 1)
-	return nil
+	clients := float64(len(d.wanderers))
+	return round(float64(patches)/seconds/clients, 1), round(float64(seen)/clients, 1), nil
 }

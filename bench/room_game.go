@@ -36,8 +36,8 @@ func (side field) walk(w *Walker, in Stride, s *foretick.Step) {
 	w.Yaw = in.Yaw
 }
 
-func (side field) newRoom(radius float64) *foretick.Server {
-	srv, random := side.game().NewServer(), rand.New(rand.NewPCG(1, 0))
+func (side field) newRoom(game *foretick.Game[Stride], radius float64) *foretick.Server {
+	srv, random := game.NewServer(), rand.New(rand.NewPCG(1, 0))
 	srv.SetInterest(foretick.Interest{Radius: radius, Hysteresis: radius / 10})
 	srv.OnJoin(func(p *foretick.Peer) {
 		foretick.Spawn(srv, p, Walker{X: random.Float32() * float32(side), Y: random.Float32() * float32(side)})
@@ -53,6 +53,7 @@ type wanderer struct {
 	untilTurn time.Duration
 	neighbour foretick.ID
 	last      Walker
+	counting  bool
 	patches   int
 	moves     int
 }
@@ -72,6 +73,9 @@ func (w *wanderer) pilot(c *foretick.Client[Stride], dt time.Duration) Stride {
 }
 
 func (w *wanderer) watch(int64) {
+	if !w.counting {
+		return
+	}
 	w.patches++
 	now, ok := foretick.Find[Walker](w.client.Raw(), w.neighbour)
 	if !ok {

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -21,8 +22,7 @@ import (
 
 // A usage is the server's running totals.
 type usage struct {
-	at                                     time.Time
-	cpu                                    time.Duration
+	reading
 	ticks, inputs, packets, bytes, mallocs int64
 }
 
@@ -31,8 +31,10 @@ type usage struct {
 type meteredListener struct {
 	transport.Listener
 	packets, bytes int64
-	polled         time.Time
-	ticks          []time.Duration // timed only while there is room
+
+	mu     sync.Mutex // the host's own loop polls and flushes too, while clients join
+	polled time.Time
+	ticks  []time.Duration // timed only while there is room
 }
 
 type meteredConn struct {
@@ -41,14 +43,27 @@ type meteredConn struct {
 }
 
 func (l *meteredListener) Poll() {
+	l.mu.Lock()
 	l.polled = time.Now()
+	l.mu.Unlock()
 	l.Listener.Poll()
 }
 
 func (l *meteredListener) Flush() {
-	if l.Listener.Flush(); len(l.ticks) < cap(l.ticks) {
+	l.Listener.Flush()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.ticks) < cap(l.ticks) {
 		l.ticks = append(l.ticks, time.Since(l.polled))
 	}
+}
+
+// swapTicks returns the ticks timed so far, and makes room for the next n.
+func (l *meteredListener) swapTicks(n int) (ticks []time.Duration) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	ticks, l.ticks = l.ticks, make([]time.Duration, 0, n)
+	return ticks
 }
 
 func (l *meteredListener) Accept() transport.Conn {
@@ -75,7 +90,7 @@ type roomServer struct {
 	err      error
 }
 
-// ServeRoom is the server's side of Room. It reads its options from in and
+// ServeRoom is the server's side of Room and Rooms. It reads its options from in and
 // writes its address to out. It measures from the next value on in, writes the
 // result, and serves until in ends, so that it never outlives its driver.
 func ServeRoom(in io.Reader, out io.Writer) error {
@@ -95,6 +110,9 @@ func ServeRoom(in io.Reader, out io.Writer) error {
 			s.started.Store(true)
 		}
 	}()
+	if s.Rooms > 0 {
+		return errors.Join(s.serveRooms(ctx, listener), s.err)
+	}
 	return errors.Join(host.Run(ctx, s.newRoom, s.listener), s.err)
 }
 
@@ -119,12 +137,12 @@ func listen(name string) (transport.Listener, string, error) {
 }
 
 func (s *roomServer) newRoom() *foretick.Server {
-	srv := s.field().newRoom(s.Radius)
+	srv := s.field().newRoom(s.field().game(), s.Radius)
 	srv.OnTick(func(t foretick.Tick) {
 		switch {
 		case s.reported || !s.started.Load():
 		case s.before.at.IsZero():
-			s.listener.ticks = make([]time.Duration, 0, int(s.Duration.Seconds()/float64(t.Dt))+1)
+			s.listener.swapTicks(int(s.Duration.Seconds()/float64(t.Dt)) + 1)
 			s.before = s.usage(srv, t)
 		case s.halfway.at.IsZero() && time.Since(s.before.at) >= s.Duration/2:
 			s.halfway = s.usage(srv, t)
@@ -138,22 +156,18 @@ func (s *roomServer) newRoom() *foretick.Server {
 func (s *roomServer) usage(srv *foretick.Server, t foretick.Tick) usage {
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
-	u := usage{time.Now(), processCPU(), t.Number, 0, s.listener.packets, s.listener.bytes, int64(memory.Mallocs)}
-	for p := range srv.Peers() {
-		u.inputs += p.Stats().Inputs.Applied
-	}
-	return u
+	return usage{readCPU(), t.Number, sumInputs(srv).Applied, s.listener.packets, s.listener.bytes, int64(memory.Mallocs)}
 }
 
 func (s *roomServer) result(after usage) RoomResult {
-	before, clients, ticks := s.before, float64(s.Clients), s.listener.ticks
+	before, clients, ticks := s.before, float64(s.Clients), s.listener.swapTicks(0)
 	seconds := after.at.Sub(before.at).Seconds()
 	bytes := after.bytes - before.bytes + framing[s.Transport]*(after.packets-before.packets)
 	slices.Sort(ticks)
 	return RoomResult{
 		Peer: "foretick", Transport: s.Transport, Clients: s.Clients,
 		InputsPerS:    round(float64(after.inputs-before.inputs)/seconds/clients, 1),
-		ServerCPU:     round((after.cpu-before.cpu).Seconds()*1000/seconds, 1),
+		ServerCPU:     round(after.msPerSecond(before.reading), 1),
 		ServerRSS:     round(float64(residentBytes())/(1<<20), 1),
 		DownBytes:     round(float64(bytes)/seconds/clients, 0),
 		TicksPerS:     round(float64(after.ticks-before.ticks)/seconds, 1),

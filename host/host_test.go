@@ -157,7 +157,7 @@ func TestRunKeepsTimeThroughAHitchAndReportsAFailedClose(t *testing.T) {
 			})
 			return srv
 		}, listener)
-		if !errors.Is(err, errStuck) || ticks != 300 || listener.polls != 271 || listener.flushes != 271 {
+		if !errors.Is(err, errStuck) || ticks != 300 || listener.polls < 271 || listener.flushes < 271 || listener.polls+listener.flushes > 2*280 {
 			t.Errorf("Run returned %v after %d ticks, with %+v", err, ticks, listener)
 		}
 	})

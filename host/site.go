@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/foretick/foretick/transport"
@@ -33,34 +34,55 @@ type SiteConfig struct {
 	UDPAddress string
 	// UDP configures their transport.
 	UDP udp.Config
+	// Open lets anyone play, from beyond loopback too. See [Open].
+	Open bool
 }
 
 // A Site is one [transport.Listener] for all kinds of players. It serves a page,
 // takes browsers at /play, and takes native clients over UDP.
 type Site struct {
 	url  string
+	open bool
 	http *http.Server
 	tcp  net.Listener
 	udp  *udp.Listener
 	web  *web.Listener
 }
 
-// Listen opens a site. Pass it to [Run], which closes it.
-func Listen(cfg SiteConfig) (*Site, error) {
+// spareConns is how many more connections than players a Host's site takes, so that
+// those that never join cannot fill it: 10 s of handshakes, and all that may wait.
+const spareConns = 4000 + maxWaiting
+
+// Listen opens a site for [Run], which closes it. Unless it is Open, it must be on loopback.
+func Listen(cfg SiteConfig) (*Site, error) { return listen(cfg, cfg.Open) }
+
+// Listen opens a site for [Host.Run], which closes it. The host's own Config says
+// whether it may be beyond loopback, and how many connections it takes by default.
+func (h *Host) Listen(cfg SiteConfig) (*Site, error) {
+	cfg.UDP.MaxConns = cmp.Or(cfg.UDP.MaxConns, h.cfg.MaxPlayers+spareConns)
+	cfg.Web.MaxConns = cmp.Or(cfg.Web.MaxConns, h.cfg.MaxPlayers+spareConns)
+	return listen(cfg, cfg.Open || !h.private())
+}
+
+func listen(cfg SiteConfig, mayExpose bool) (*Site, error) {
 	name, port, err := net.SplitHostPort(cmp.Or(cfg.Address, ":0"))
 	if err != nil {
 		return nil, fmt.Errorf("give a host and a port to listen on, such as 127.0.0.1:8080: %w", err)
 	}
 	name = cmp.Or(name, "127.0.0.1")
 	anyPort := net.JoinHostPort(name, "0")
+	cfg.Address, cfg.UDPAddress = net.JoinHostPort(name, port), cmp.Or(cfg.UDPAddress, anyPort)
 	if !cfg.Web.WebSocketOnly {
 		cfg.Web.UDPAddr = cmp.Or(cfg.Web.UDPAddr, anyPort)
 	}
-	s := new(Site)
-	if s.tcp, err = net.Listen("tcp", net.JoinHostPort(name, port)); err != nil {
+	if !mayExpose && slices.ContainsFunc([]string{cfg.Address, cfg.UDPAddress, cfg.Web.UDPAddr}, beyondLoopback) {
+		return nil, ErrExposed
+	}
+	s := &Site{open: cfg.Open}
+	if s.tcp, err = net.Listen("tcp", cfg.Address); err != nil {
 		return nil, err
 	}
-	if s.udp, err = udp.Listen(cmp.Or(cfg.UDPAddress, anyPort), cfg.UDP); err != nil {
+	if s.udp, err = udp.Listen(cfg.UDPAddress, cfg.UDP); err != nil {
 		return nil, errors.Join(err, s.tcp.Close())
 	}
 	if s.web, err = web.Listen(cfg.Web); err != nil {
@@ -68,6 +90,12 @@ func Listen(cfg SiteConfig) (*Site, error) {
 	}
 	s.serve(cfg)
 	return s, nil
+}
+
+// beyondLoopback leaves an address that does not resolve to fail as it is bound.
+func beyondLoopback(address string) bool {
+	resolved, err := net.ResolveUDPAddr("udp", address)
+	return err == nil && resolved.IP != nil && !resolved.IP.IsLoopback()
 }
 
 func (s *Site) serve(cfg SiteConfig) {
@@ -97,6 +125,13 @@ func (s *Site) URL() string { return s.url }
 
 // UDPAddress returns what native clients pass to [udp.Dial].
 func (s *Site) UDPAddress() string { return s.udp.Address() }
+
+// Exposed implements [transport.Exposer].
+func (s *Site) Exposed() bool {
+	return !s.tcp.Addr().(*net.TCPAddr).IP.IsLoopback() || s.udp.Exposed() || s.web.Exposed()
+}
+
+func (s *Site) isOpen() bool { return s.open }
 
 // Poll reads what has arrived.
 func (s *Site) Poll() {

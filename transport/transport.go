@@ -47,7 +47,8 @@ type Conn interface {
 
 // A Listener is the server's end of a transport. A server calls Poll, then
 // Accept until it returns nil, then uses its Conns, then calls Flush, once a
-// tick, so that a transport can batch its system calls.
+// tick, so that a transport can batch its system calls. Rooms share a Listener:
+// while one goroutine polls, another may flush, and others use their Conns.
 type Listener interface {
 	// Poll hands the packets that have arrived to their Conns.
 	Poll()
@@ -61,4 +62,10 @@ type Listener interface {
 	// Close flushes, ends every connection and waits for the listener's
 	// goroutines. It is the one method here that may block, briefly.
 	Close() error
+}
+
+// An Exposer is a Listener, or a Conn from one, that knows whether it is bound to
+// an address beyond loopback. Package host admits nobody there by accident.
+type Exposer interface {
+	Exposed() bool
 }

@@ -15,6 +15,7 @@ import (
 type benchCommand struct {
 	Codec codecCommand `cmd:"" help:"Replicate a motion file with no sockets, and report bits and time."`
 	Room  roomCommand  `cmd:"" help:"Load a room on loopback, and report what its server costs."`
+	Rooms roomsCommand `cmd:"" help:"Load many rooms behind one UDP port, and report whether they keep time and what each costs."`
 }
 
 type codecCommand struct {
@@ -64,7 +65,7 @@ func (cmd *roomCommand) Validate() error {
 }
 
 func (cmd *roomCommand) Run(ctx context.Context, c console) error {
-	result, err := runRoom(ctx, c, bench.RoomOptions{
+	result, err := runRoom(ctx, c, bench.Room, bench.RoomOptions{
 		Clients: cmd.Clients, Duration: seconds(cmd.Seconds), InputRate: cmd.InputRate,
 		Transport: cmd.Transport, Side: cmd.Side, Radius: cmd.Radius,
 	})
@@ -74,8 +75,32 @@ func (cmd *roomCommand) Run(ctx context.Context, c console) error {
 	return cmd.print(c, result)
 }
 
+type roomsCommand struct {
+	Rooms     int     `default:"200" help:"Number of rooms."`
+	Clients   int     `default:"10" help:"Clients in each."`
+	Seconds   float64 `default:"10" help:"How long to measure for, after 2 s of warm-up."`
+	InputRate int     `default:"60" help:"Each client's frames a second."`
+	output
+}
+
+func (cmd *roomsCommand) Validate() error {
+	return errors.Join(within("clients", cmd.Clients, 1, bench.MaxRoomClients), within("rooms", cmd.Rooms, 1, bench.MaxRoomClients/max(cmd.Clients, 1)),
+		within("seconds", cmd.Seconds, 1, 3600), within("input-rate", cmd.InputRate, 10, 240))
+}
+
+func (cmd *roomsCommand) Run(ctx context.Context, c console) error {
+	result, err := runRoom(ctx, c, bench.Rooms, bench.RoomOptions{
+		Rooms: cmd.Rooms, Clients: cmd.Clients, Duration: seconds(cmd.Seconds), InputRate: cmd.InputRate, Transport: bench.UDP,
+	})
+	if err != nil {
+		return err
+	}
+	return cmd.print(c, result)
+}
+
 // runRoom builds the server as a program of its own, so that its cost stands alone.
-func runRoom(ctx context.Context, c console, options bench.RoomOptions) (result bench.RoomResult, err error) {
+func runRoom[R any](ctx context.Context, c console, measure func(context.Context, *exec.Cmd, bench.RoomOptions) (R, error),
+	options bench.RoomOptions) (result R, err error) {
 	module, err := source.Dir(ctx)
 	if err != nil {
 		return result, err
@@ -92,5 +117,5 @@ func runRoom(ctx context.Context, c console, options bench.RoomOptions) (result 
 	}
 	server := exec.Command(program)
 	server.Stderr = c.log
-	return bench.Room(ctx, server, options)
+	return measure(ctx, server, options)
 }

@@ -2,14 +2,18 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/pkg/browser"
+
+	"github.com/foretick/foretick/host"
 )
 
 type demoCommand struct {
 	gameArgument
 	Listen string `default:"127.0.0.1:0" placeholder:"ADDR" help:"The host and port to serve the page on."`
+	Open   bool   `name:"open-to-all" help:"Let anyone play, from beyond loopback too."`
 	NoOpen bool   `help:"Do not open a browser."`
 }
 
@@ -18,7 +22,10 @@ func (cmd *demoCommand) Run(ctx context.Context, c console) error {
 	if e.demo == nil {
 		return fmt.Errorf("%s has no demo", e.name)
 	}
-	server, err := e.demo.Listen(ctx, cmd.Listen, c.log)
+	server, err := e.demo.Listen(ctx, host.SiteConfig{Address: cmd.Listen, Open: cmd.Open}, c.log)
+	if errors.Is(err, host.ErrExposed) {
+		return errors.New("listening beyond loopback would let anyone play: choose that with --open-to-all")
+	}
 	if err != nil {
 		return err
 	}

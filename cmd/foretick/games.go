@@ -23,10 +23,15 @@ type example struct {
 	demo    *demo.Demo // nil if it has no page
 }
 
-type (
-	dialFunc = func(context.Context) (transport.Conn, error)
-	botsFunc = func(ctx context.Context, dial dialFunc, players int, duration time.Duration) ([]lab.Report, error)
-)
+// A crowd is what a bots.Crowd needs besides its game.
+type crowd struct {
+	players int
+	dial    func(context.Context) (transport.Conn, error)
+	room    func(seat int) string
+	ticket  func(seat int) (string, error)
+}
+
+type botsFunc = func(context.Context, crowd, time.Duration) ([]lab.Report, error)
 
 var examples = []example{squaresExample, arenaExample, pitchExample, swarmExample}
 
@@ -48,7 +53,7 @@ func (g gameArgument) example() example {
 }
 
 func botsOf[I any](game *foretick.Game[I], pilot func(seat int) lab.Pilot[I]) botsFunc {
-	return func(ctx context.Context, dial dialFunc, players int, duration time.Duration) ([]lab.Report, error) {
-		return bots.Crowd[I]{Game: game, Players: players, Dial: dial, Pilot: pilot}.Play(ctx, duration)
+	return func(ctx context.Context, c crowd, duration time.Duration) ([]lab.Report, error) {
+		return bots.Crowd[I]{Game: game, Players: c.players, Dial: c.dial, Pilot: pilot, Room: c.room, Ticket: c.ticket}.Play(ctx, duration)
 	}
 }

@@ -1,57 +1,119 @@
 package main
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"log/slog"
+	"os"
 	"time"
 
 	"github.com/foretick/foretick"
 	"github.com/foretick/foretick/host"
-	"github.com/foretick/foretick/transport"
-	"github.com/foretick/foretick/transport/udp"
+	"github.com/foretick/foretick/ticket"
+	"github.com/foretick/foretick/transport/web"
 )
+
+// errExposed is host.ErrExposed in the words of the command line.
+var errExposed = errors.New("listening beyond loopback would let anyone play: give --ticket-key FILE and --name NAME, or choose that with --open")
 
 type serveCommand struct {
 	gameArgument
-	Listen string `default:"127.0.0.1:0" placeholder:"ADDR" help:"The host and UDP port to listen on."`
+	portFlags `group:"Ports"`
+
+	TicketKey []string `group:"Who may play" sep:"none" placeholder:"FILE" help:"Admit only tickets that this public key, from keygen, has signed. Repeat it to change keys."`
+	Name      string   `group:"Who may play" placeholder:"NAME" help:"This server's name, which its tickets must carry."`
+	Open      bool     `group:"Who may play" help:"Let anyone play, from beyond loopback too."`
+
+	MaxRooms    int           `group:"Rooms" default:"1000" help:"The most rooms."`
+	MaxPlayers  int           `group:"Rooms" default:"4000" help:"The most players in all."`
+	RoomPlayers int           `group:"Rooms" default:"64" help:"The most players in a room, if the game takes that many."`
+	Drain       time.Duration `group:"Rooms" default:"15m" help:"How long matches may go on after SIGTERM. Ctrl-C, or a second signal, stops at once."`
+	Record      string        `group:"Rooms" placeholder:"DIR" help:"Record each match to a file in this folder."`
+}
+
+type portFlags struct {
+	Listen       string   `default:"127.0.0.1:0" placeholder:"ADDR" help:"The host and UDP port for native clients."`
+	UDPKey       string   `placeholder:"FILE" help:"A key from keygen --udp, which keeps the address the same across restarts."`
+	HTTP         string   `default:"127.0.0.1:0" placeholder:"ADDR" help:"The host and TCP port for browsers, which connect to /play."`
+	WebTransport string   `name:"webtransport" placeholder:"ADDR" help:"The host and UDP port for WebTransport. The default is the same as --http."`
+	Origin       []string `placeholder:"URL" help:"A site whose pages may connect, such as https://game.example."`
+	TLSCert      string   `and:"tls" placeholder:"FILE" help:"A certificate chain in PEM, for https."`
+	TLSKey       string   `and:"tls" placeholder:"FILE" help:"Its private key."`
+}
+
+func (cmd *serveCommand) Validate() error {
+	const most = 1_000_000
+	return errors.Join(within("max-rooms", cmd.MaxRooms, 1, most), within("max-players", cmd.MaxPlayers, 1, most),
+		within("room-players", cmd.RoomPlayers, 1, most), within("drain", cmd.Drain, 0, 24*time.Hour))
 }
 
 func (cmd *serveCommand) Run(ctx context.Context, c console) error {
-	listener, err := udp.Listen(cmd.Listen, udp.Config{})
+	cfg, errHost := cmd.hostConfig(c)
+	ports, errPorts := cmd.siteConfig()
+	if err := errors.Join(errHost, errPorts); err != nil {
+		return err
+	}
+	h, err := host.New(cfg)
 	if err != nil {
 		return err
 	}
-	if _, err := fmt.Fprintln(c.out, listener.Address()); err != nil {
-		return errors.Join(err, listener.Close())
+	ctx, release := h.Signals(ctx)
+	defer release()
+	site, err := h.Listen(ports)
+	if errors.Is(err, host.ErrExposed) {
+		return errExposed
 	}
-	return host.Run(ctx, cmd.example().newRoom, listener)
-}
-
-type botsCommand struct {
-	Address string  `arg:"" help:"What serve printed."`
-	Players int     `default:"1" help:"Number of bots. The report is of the first."`
-	Seconds float64 `default:"10" help:"How long to play for; 0 plays until interrupted."`
-	output
-}
-
-func (cmd *botsCommand) Validate() error {
-	return errors.Join(within("players", cmd.Players, 1, udp.DefaultMaxConns), within("seconds", cmd.Seconds, 0, (365*24*time.Hour).Seconds()))
-}
-
-// Run plays whichever example the server has.
-func (cmd *botsCommand) Run(ctx context.Context, c console) error {
-	dial := func(ctx context.Context) (transport.Conn, error) { return udp.Dial(ctx, cmd.Address) }
-	var mismatches []error
-	for _, e := range examples {
-		reports, err := e.bots(ctx, dial, cmd.Players, seconds(cmd.Seconds))
-		if err == nil {
-			return cmd.print(c, reports[0])
-		}
-		if !errors.Is(err, foretick.ErrMismatch) {
-			return err
-		}
-		mismatches = append(mismatches, fmt.Errorf("as %s: %w", e.name, err))
+	if err != nil {
+		return err
 	}
-	return errors.Join(mismatches...)
+	if _, err := fmt.Fprintf(c.out, "%s\n%splay\n", site.UDPAddress(), site.URL()); err != nil {
+		return errors.Join(err, site.Close())
+	}
+	return h.Run(ctx, site)
+}
+
+func (cmd *serveCommand) hostConfig(c console) (host.Config, error) {
+	newRoom := cmd.example().newRoom
+	cfg := host.Config{
+		NewRoom: func(*host.Room) *foretick.Server { return newRoom() },
+		Name:    cmd.Name, Open: cmd.Open, RecordDir: cmd.Record,
+		MaxRooms: cmd.MaxRooms, MaxPlayers: cmd.MaxPlayers, RoomPlayers: cmd.RoomPlayers, Drain: cmp.Or(cmd.Drain, -1),
+		Logger: slog.New(slog.NewTextHandler(c.log, nil)),
+	}
+	for _, path := range cmd.TicketKey {
+		key, err := ticket.LoadPublicKey(path)
+		if err != nil {
+			return cfg, err
+		}
+		cfg.TicketKeys = append(cfg.TicketKeys, key)
+	}
+	if len(cfg.TicketKeys) > 0 && cfg.Name == "" {
+		return cfg, errors.New("--ticket-key needs --name, the server that its tickets name")
+	}
+	return cfg, nil
+}
+
+func (f *portFlags) siteConfig() (host.SiteConfig, error) {
+	cfg := host.SiteConfig{Address: f.HTTP, UDPAddress: f.Listen, Web: web.Config{UDPAddr: cmp.Or(f.WebTransport, f.HTTP), Origins: f.Origin}}
+	if f.UDPKey != "" {
+		text, err := os.ReadFile(f.UDPKey)
+		if err != nil {
+			return cfg, err
+		}
+		if err := cfg.UDP.Key.UnmarshalText(bytes.TrimSpace(text)); err != nil {
+			return cfg, fmt.Errorf("%s is not a key from keygen --udp: %w", f.UDPKey, err)
+		}
+	}
+	if f.TLSCert != "" {
+		certificate, err := tls.LoadX509KeyPair(f.TLSCert, f.TLSKey)
+		if err != nil {
+			return cfg, fmt.Errorf("--tls-cert and --tls-key: %w", err)
+		}
+		cfg.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}}
+	}
+	return cfg, nil
 }

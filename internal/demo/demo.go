@@ -30,14 +30,15 @@ type Server struct {
 }
 
 // Listen builds the wasm and installs the packages, saying so on log. Then it
-// listens at a "host:port", and on free UDP ports of that host.
-func (d *Demo) Listen(ctx context.Context, address string, log io.Writer) (*Server, error) {
+// serves its page on a site.
+func (d *Demo) Listen(ctx context.Context, cfg host.SiteConfig, log io.Writer) (*Server, error) {
 	ledger := newLedger()
 	page, err := d.page(ctx, ledger, log)
 	if err != nil {
 		return nil, err
 	}
-	site, err := host.Listen(host.SiteConfig{Address: address, Page: page})
+	cfg.Page = page
+	site, err := host.Listen(cfg)
 	if err != nil {
 		return nil, err
 	}

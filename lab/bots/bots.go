@@ -5,9 +5,8 @@ package bots
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/foretick/foretick"
@@ -18,11 +17,14 @@ import (
 const (
 	// dialers is how many bots connect at once.
 	dialers = 32
+	// squadSize is how many bots share a goroutine, and so a wake-up.
+	squadSize = 100
 	// patience is how long the server gets to let a bot in, and to answer its audit.
 	patience = 10 * time.Second
 )
 
-// A Crowd is a set of bots. One goroutine runs all of their frames.
+// A Crowd is a set of bots. Each hundred of them has a goroutine, so the pilots of
+// a larger crowd run at once, on all cores.
 type Crowd[I any] struct {
 	Game    *foretick.Game[I]
 	Players int
@@ -31,29 +33,24 @@ type Crowd[I any] struct {
 	Dial func(context.Context) (transport.Conn, error)
 	// Pilot returns the pilot of each bot, from seat 0 on.
 	Pilot func(seat int) lab.Pilot[I]
+	// Room, if set, names the room that a bot asks for, and Ticket gives its ticket.
+	// Both are called once the bot has connected, and several calls run at once.
+	Room   func(seat int) string
+	Ticket func(seat int) (string, error)
 	// Joined, if set, is called once all the bots are playing.
 	Joined func()
-}
-
-type bot[I any] struct {
-	client  *foretick.Client[I]
-	pilot   lab.Pilot[I]
-	meter   lab.Meter
-	last    time.Time
-	report  lab.Report
-	audited bool
-}
-
-type dialed struct {
-	conn transport.Conn
-	err  error
 }
 
 // A run is a crowd at play.
 type run[I any] struct {
 	Crowd[I]
-	bots   []*bot[I]
-	ticker *time.Ticker
+	squads  []*squad[I]
+	reports []lab.Report // by seat
+	joining atomic.Int64 // squads
+	joined  chan struct{}
+	over    atomic.Bool
+	failure context.Context // ends with the first error
+	fail    context.CancelCauseFunc
 }
 
 // Play connects the bots and lets them play until ctx ends or, if duration is
@@ -61,122 +58,105 @@ type run[I any] struct {
 // sent away, or times out before it can resume. With no access to the server's
 // clock, a report's picture age is half the round trip plus the delay.
 func (c Crowd[I]) Play(ctx context.Context, duration time.Duration) ([]lab.Report, error) {
-	r := run[I]{Crowd: c, ticker: time.NewTicker(lab.FPS(cmp.Or(c.FPS, 60))())}
-	defer r.close()
-	if err := r.join(ctx); err != nil {
-		return nil, err
-	}
-	if c.Joined != nil {
-		c.Joined()
-	}
-	for start := time.Now(); ctx.Err() == nil && (duration == 0 || time.Since(start) < duration); {
-		if err := r.frame(); err != nil {
-			return nil, err
-		}
-	}
-	return r.audit()
-}
-
-func (r *run[I]) join(ctx context.Context) error {
+	r := &run[I]{Crowd: c, reports: make([]lab.Report, c.Players), joined: make(chan struct{})}
+	r.failure, r.fail = context.WithCancelCause(context.Background())
+	defer r.fail(nil)
+	r.muster()
 	ctx, cancel := context.WithCancel(ctx)
-	results := r.dial(ctx)
-	defer func() {
-		cancel()
-		for d := range results {
-			if d.err == nil {
-				d.conn.Close("the player left")
-			}
-		}
-	}()
-	for len(r.bots) < r.Players {
-		select {
-		case d := <-results:
-			if d.err != nil {
-				return d.err
-			}
-			client := r.Game.NewClient(d.conn)
-			client.SetRedial(func() transport.Conn { return transport.Dialing(r.Dial) })
-			r.bots = append(r.bots, &bot[I]{client: client, pilot: r.Pilot(len(r.bots)), last: time.Now()})
-		default:
-			if err := r.frame(); err != nil {
-				return err
-			}
-		}
-	}
-	return r.until("let every bot in", func(b *bot[I]) bool { return b.client.Playing() })
-}
+	defer cancel()
+	context.AfterFunc(r.failure, cancel)
 
-// dial gives a result for each player, and then closes its channel.
-func (r *run[I]) dial(ctx context.Context) <-chan dialed {
-	results := make(chan dialed, r.Players)
-	var wg sync.WaitGroup
-	for first := range dialers {
-		wg.Go(func() {
-			for seat := first; seat < r.Players; seat += dialers {
-				conn, err := r.Dial(ctx)
-				results <- dialed{conn, err}
+	var busy sync.WaitGroup
+	r.dial(ctx, &busy)
+	frame := lab.FPS(cmp.Or(c.FPS, 60))()
+	for i, s := range r.squads {
+		busy.Go(func() {
+			time.Sleep(frame * time.Duration(i) / time.Duration(len(r.squads))) // so that squads take turns
+			if err := s.play(frame); err != nil {
+				r.fail(err)
 			}
 		})
 	}
-	go func() {
-		wg.Wait()
-		close(results)
-	}()
-	return results
-}
-
-// frame waits for the next frame, and runs it for each bot.
-func (r *run[I]) frame() error {
-	<-r.ticker.C
-	for seat, b := range r.bots {
-		now := time.Now()
-		dt := now.Sub(b.last)
-		b.last = now
-		b.client.Frame(dt, b.pilot(b.client, dt))
-		if err := b.client.Err(); err != nil {
-			return fmt.Errorf("bot %d: %w", seat+1, err)
-		}
-		stats := b.client.Stats()
-		b.meter.Frame(dt, b.client.Shown(), stats.RoundTrip/2+stats.Delay)
+	r.wait(ctx, duration)
+	r.over.Store(true)
+	busy.Wait()
+	for _, s := range r.squads {
+		s.close()
 	}
-	return nil
-}
-
-func (r *run[I]) until(what string, done func(*bot[I]) bool) error {
-	deadline := time.Now().Add(patience)
-	for _, b := range r.bots {
-		for !done(b) {
-			if time.Now().After(deadline) {
-				return errors.New("the server did not " + what + " within " + patience.String())
-			}
-			if err := r.frame(); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// audit asks the server what became of each bot's inputs.
-func (r *run[I]) audit() ([]lab.Report, error) {
-	for _, b := range r.bots {
-		b.client.Audit(func(counts foretick.InputCounts) {
-			b.report, b.audited = b.meter.Report(b.client.Stats(), counts), true
-		})
-	}
-	if err := r.until("count every bot's inputs", func(b *bot[I]) bool { return b.audited }); err != nil {
+	if err := context.Cause(r.failure); err != nil {
 		return nil, err
 	}
-	reports := make([]lab.Report, len(r.bots))
-	for i, b := range r.bots {
-		reports[i] = b.report
-	}
-	return reports, nil
+	return r.reports, nil
 }
 
-func (r *run[I]) close() {
-	r.ticker.Stop()
-	for _, b := range r.bots {
-		b.client.Close()
+func (r *run[I]) muster() {
+	for seat := range r.Players {
+		if seat%squadSize == 0 {
+			r.squads = append(r.squads, &squad[I]{run: r, dialed: make(chan *bot[I], squadSize)})
+		}
+		s := r.squads[seat/squadSize]
+		s.seats = append(s.seats, &bot[I]{seat: seat, pilot: r.Pilot(seat)})
+	}
+	if r.joining.Store(int64(len(r.squads))); len(r.squads) == 0 {
+		close(r.joined)
+	}
+}
+
+// dial connects the bots in the background, and hands each to its squad.
+func (r *run[I]) dial(ctx context.Context, busy *sync.WaitGroup) {
+	for first := range dialers {
+		busy.Go(func() {
+			for seat := first; seat < r.Players; seat += dialers {
+				s := r.squads[seat/squadSize]
+				b := s.seats[seat%squadSize]
+				if err := r.connect(ctx, b); err != nil {
+					r.fail(err)
+					return
+				}
+				s.dialed <- b
+			}
+		})
+	}
+}
+
+func (r *run[I]) connect(ctx context.Context, b *bot[I]) error {
+	conn, err := r.Dial(ctx)
+	if err != nil {
+		return err
+	}
+	b.client, b.last = r.Game.NewClient(conn), time.Now()
+	b.client.SetRedial(func() transport.Conn { return transport.Dialing(r.Dial) })
+	if r.Room != nil {
+		if err := b.client.SetRoom(r.Room(b.seat)); err != nil {
+			return err
+		}
+	}
+	if r.Ticket == nil {
+		return nil
+	}
+	ticket, err := r.Ticket(b.seat)
+	if err != nil {
+		return err
+	}
+	return b.client.SetTicket(ticket)
+}
+
+// wait returns when the play is over.
+func (r *run[I]) wait(ctx context.Context, duration time.Duration) {
+	select {
+	case <-r.failure.Done():
+		return
+	case <-r.joined:
+	}
+	if r.Joined != nil {
+		r.Joined()
+	}
+	var timeUp <-chan time.Time
+	if duration != 0 {
+		timeUp = time.After(duration)
+	}
+	select {
+	case <-ctx.Done():
+	case <-timeUp:
 	}
 }

@@ -112,6 +112,9 @@ func (l *Listener) Key() Key { return l.key }
 // LocalAddr returns the address that the socket is bound to.
 func (l *Listener) LocalAddr() netip.AddrPort { return l.addr }
 
+// Exposed implements [transport.Exposer].
+func (l *Listener) Exposed() bool { return !l.addr.Addr().IsLoopback() }
+
 // Poll hands up to 8,192 datagrams to their Conns and does up to 16 handshakes.
 func (l *Listener) Poll() {
 	l.drain()

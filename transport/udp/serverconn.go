@@ -35,6 +35,8 @@ type serverConn struct {
 	ended  error
 }
 
+func (c *serverConn) Exposed() bool { return c.listener.Exposed() }
+
 func (c *serverConn) Send(packet []byte) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -18,8 +18,9 @@ const (
 
 // A Conn is one end of a connection. It implements [transport.Conn].
 type Conn struct {
-	name   string
-	sender sender
+	name    string
+	sender  sender
+	exposed bool
 
 	mu    sync.Mutex
 	inbox transport.Queue

@@ -58,7 +58,7 @@ func ExampleListen_ownCertificate() {
 	defer site.Close()
 
 	listener, err := web.Listen(web.Config{
-		UDPAddr: "127.0.0.1:0", // in public, ":443"
+		UDPAddr: "127.0.0.1:0", // in public, "[::]:443"
 		TLS:     site.TLS,
 	})
 	if err != nil {

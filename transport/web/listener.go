@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -19,7 +20,7 @@ import (
 
 // Config configures a [Listener]. The zero value suits local play.
 type Config struct {
-	// UDPAddr is where WebTransport listens. The default is "127.0.0.1:0",
+	// UDPAddr is where WebTransport listens. An empty host means loopback,
 	// which only clients on this machine are offered.
 	UDPAddr string
 
@@ -115,7 +116,11 @@ func (l *Listener) listenUDP(cfg Config) error {
 		return errors.New("the TLS configuration has no certificate")
 	}
 	l.sessions = &sessionServer{turnstile: turnstile{burst: l.upgrades.burst}}
-	return l.sessions.listen(cmp.Or(cfg.UDPAddr, "127.0.0.1:0"), cfg.TLS, l.heartbeat, l.serveSession)
+	address := cmp.Or(cfg.UDPAddr, ":0")
+	if strings.HasPrefix(address, ":") {
+		address = "127.0.0.1" + address
+	}
+	return l.sessions.listen(address, cfg.TLS, l.heartbeat, l.serveSession)
 }
 
 // UDPAddr returns the address that WebTransport listens on, or nil if it is off.
@@ -125,6 +130,13 @@ func (l *Listener) UDPAddr() *net.UDPAddr {
 	}
 	return l.sessions.socket.LocalAddr().(*net.UDPAddr)
 }
+
+// Exposed implements [transport.Exposer] for WebTransport's port. Where the HTTP
+// server listens, only each of its Conns can tell.
+func (l *Listener) Exposed() bool { return l.sessions != nil && !l.UDPAddr().IP.IsLoopback() }
+
+// Exposed reports whether a server's Conn came in by an address beyond loopback.
+func (c *Conn) Exposed() bool { return c.exposed }
 
 // Poll does nothing: packets reach their Conns, and are timed, as they arrive.
 func (l *Listener) Poll() {}
@@ -200,6 +212,8 @@ func (l *Listener) admit(w http.ResponseWriter, r *http.Request, name string,
 		return
 	}
 	p := newPump(name, upgraded, l)
+	local, overTCP := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
+	p.conn.exposed = l.Exposed() || overTCP && !local.IP.IsLoopback()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.closed {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/foretick/foretick"
 	"github.com/foretick/foretick/bridge/declare"
+	"github.com/foretick/foretick/host"
 	"github.com/foretick/foretick/internal/demo"
 )
 
@@ -40,7 +41,7 @@ func Serve(t testing.TB, d *demo.Demo, newRoom func() *foretick.Server) Server {
 	t.Helper()
 	ctx, cancel := context.WithCancel(context.Background())
 	t.Cleanup(cancel)
-	server, err := d.Listen(ctx, "127.0.0.1:0", io.Discard)
+	server, err := d.Listen(ctx, host.SiteConfig{}, io.Discard)
 	check(t, err)
 	done := make(chan demo.Summary)
 	go func() {

@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -21,6 +22,7 @@ import (
 
 var (
 	address  = flag.String("listen", "127.0.0.1:8080", "the page's host and port")
+	open     = flag.Bool("open", false, "let anyone play, which -listen needs beyond loopback")
 	botCount = flag.Int("bots", 1, "how many bots join")
 )
 
@@ -39,7 +41,10 @@ func serve() error {
 	if err != nil {
 		return err
 	}
-	site, err := host.Listen(host.SiteConfig{Address: *address, Page: page.Handler(os.DirFS("web"), program)})
+	site, err := host.Listen(host.SiteConfig{Address: *address, Open: *open, Page: page.Handler(os.DirFS("web"), program)})
+	if errors.Is(err, host.ErrExposed) {
+		return errors.New("listening beyond loopback would let anyone play: choose that with -open")
+	}
 	if err != nil {
 		return err
 	}
