@@ -7,7 +7,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"time"
 
@@ -33,6 +32,8 @@ type serveCommand struct {
 	RoomPlayers int           `group:"Rooms" default:"64" help:"The most players in a room, if the game takes that many."`
 	Drain       time.Duration `group:"Rooms" default:"15m" help:"How long matches may go on after SIGTERM. Ctrl-C, or a second signal, stops at once."`
 	Record      string        `group:"Rooms" placeholder:"DIR" help:"Record each match to a file in this folder."`
+
+	operationsFlags `group:"Operations"`
 }
 
 type portFlags struct {
@@ -51,16 +52,18 @@ func (cmd *serveCommand) Validate() error {
 		within("room-players", cmd.RoomPlayers, 1, most), within("drain", cmd.Drain, 0, 24*time.Hour))
 }
 
-func (cmd *serveCommand) Run(ctx context.Context, c console) error {
-	cfg, errHost := cmd.hostConfig(c)
+func (cmd *serveCommand) Run(ctx context.Context, c console) (err error) {
+	cmd.startLog(c)
+	cfg, errHost := cmd.hostConfig()
 	ports, errPorts := cmd.siteConfig()
 	if err := errors.Join(errHost, errPorts); err != nil {
 		return err
 	}
-	h, err := host.New(cfg)
+	h, closeMetrics, err := cmd.newHost(cfg)
 	if err != nil {
 		return err
 	}
+	defer func() { err = errors.Join(err, closeMetrics()) }()
 	ctx, release := h.Signals(ctx)
 	defer release()
 	site, err := h.Listen(ports)
@@ -76,13 +79,12 @@ func (cmd *serveCommand) Run(ctx context.Context, c console) error {
 	return h.Run(ctx, site)
 }
 
-func (cmd *serveCommand) hostConfig(c console) (host.Config, error) {
+func (cmd *serveCommand) hostConfig() (host.Config, error) {
 	newRoom := cmd.example().newRoom
 	cfg := host.Config{
 		NewRoom: func(*host.Room) *foretick.Server { return newRoom() },
 		Name:    cmd.Name, Open: cmd.Open, RecordDir: cmd.Record,
 		MaxRooms: cmd.MaxRooms, MaxPlayers: cmd.MaxPlayers, RoomPlayers: cmd.RoomPlayers, Drain: cmp.Or(cmd.Drain, -1),
-		Logger: slog.New(slog.NewTextHandler(c.log, nil)),
 	}
 	for _, path := range cmd.TicketKey {
 		key, err := ticket.LoadPublicKey(path)
