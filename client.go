@@ -28,11 +28,7 @@ type Client[I any] struct {
 
 // NewClient returns a client that joins over conn during its first frames.
 func (g *Game[I]) NewClient(conn transport.Conn) *Client[I] {
-	core := session.NewClient(g.rules, conn)
-	for _, p := range core.Predictors {
-		p.Facade = newStep(&p.Owner)
-	}
-	return &Client[I]{core: core}
+	return &Client[I]{core: session.NewClient(g.rules, conn, func(o *predict.Owner) any { return newStep(o) })}
 }
 
 // Frame runs a frame that lasted dt: it reads what the server has sent, predicts

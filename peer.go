@@ -9,6 +9,7 @@ import (
 	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/session"
 	"github.com/foretick/foretick/internal/smallfmt"
+	"github.com/foretick/foretick/internal/view"
 )
 
 // A PeerID names a player in one room. It is never 0, and never used again.
@@ -80,13 +81,20 @@ type PeerStats struct {
 	Snapshots, SnapshotsLost int64
 }
 
-// Stats returns the player's figures so far.
+// Stats returns the player's figures so far, over all the clients that it has had.
 func (p *Peer) Stats() PeerStats {
 	viewer := p.core.Viewer
 	return PeerStats{
-		RoundTrip: viewer.Flow.RoundTrip, Inputs: InputCounts(p.core.Inbox.Counts()), ViewsClamped: p.core.ViewsClamped,
+		RoundTrip: viewer.Flow.RoundTrip, Inputs: InputCounts(p.core.Inputs()), ViewsClamped: p.core.ViewsClamped,
 		Updates: viewer.Updates, PayloadBytes: viewer.Payload, Snapshots: viewer.Reported, SnapshotsLost: viewer.Lost,
 	}
+}
+
+func (p *Peer) scene() *view.Scene {
+	if p.core.Server().Stepping() {
+		panic("foretick: a Peer's picture was used in a step, which clients run too, with no server; pass the Step to Seen or Find")
+	}
+	return p.core.Picture()
 }
 
 func (p *Peer) game() *rules.Game { return p.core.Server().Game }

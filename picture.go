@@ -9,7 +9,8 @@ import (
 
 // A Picture is the world as one player sees it. That of a *[Client] is what to
 // draw now. That of a *[Step] is what the player had on screen when giving the
-// step's input, and is the same, bit for bit, on the server.
+// step's input, and is the same, bit for bit, on the server. That of a *[Peer] is
+// that of its last step: in a [Judge], the one that emitted the event.
 type Picture interface {
 	scene() *view.Scene
 }

@@ -64,20 +64,33 @@ func (f *Format) SelfHistory() int64 { return f.maxSteps + maxSelfLag + 2 }
 // At sets input to that of a step and returns the step's view. latest is the
 // last command that starts at or before the step, or an empty one.
 func (f *Format) At(latest *Command, step int64, input []int64) view.View {
-	v := latest.View
 	if step >= latest.End {
 		copy(input, f.zero)
 		for i := 0; i < len(f.hold) && latest.Seq != 0; i++ {
 			input[f.hold[i]] = latest.Input[f.hold[i]]
 		}
-		v.Self = step * view.StepUnit
-		return v
-	}
-	copy(input, latest.Input)
-	if step != latest.Start {
+	} else if copy(input, latest.Input); step != latest.Start {
 		f.Release(input)
 	}
+	return latest.ViewAt(step)
+}
+
+// ViewAt returns the view of a step for which this is the latest command.
+func (c *Command) ViewAt(step int64) view.View {
+	v := c.View
+	if step >= c.End {
+		v.Self = step * view.StepUnit
+	}
 	return v
+}
+
+// Possible reports whether a packet could have brought a command.
+func (f *Format) Possible(c *Command) bool {
+	const farthest = 1 << 50
+	lag := c.Start*view.StepUnit - c.View.Self
+	return len(c.Input) == f.Layout.Words && c.Start >= -farthest/view.TickUnit && c.Start <= farthest/view.TickUnit &&
+		c.End > c.Start && c.End-c.Start <= f.maxSteps && lag >= 0 && lag <= maxSelfLag*view.StepUnit &&
+		max(c.View.Time, c.View.Snapshot) <= farthest && min(c.View.Time, c.View.Snapshot) >= -farthest
 }
 
 // Release clears the presses of an input.

@@ -67,9 +67,9 @@ func (in *Inbox) Counts() Counts {
 	return counts
 }
 
-// Read takes the commands of a packet that arrived at the given time, and has
-// check look over each new one. It returns how early the first of those came.
-func (in *Inbox) Read(r *bits.Reader, arrived time.Duration, check func(*Command)) (margin time.Duration, hasNew bool) {
+// Read takes the commands of a packet that arrived at the given time, and passes
+// each new one to take, which must Accept it. It returns how early the first of those came.
+func (in *Inbox) Read(r *bits.Reader, arrived time.Duration, take func(c *Command, late bool)) (margin time.Duration, hasNew bool) {
 	rates, c := in.format.rates, &in.parsed
 	present := rates.TickAt(arrived) * rates.StepsPerTick
 	c.Seq, c.Start = in.counts.Received, present
@@ -85,13 +85,14 @@ func (in *Inbox) Read(r *bits.Reader, arrived time.Duration, check func(*Command
 			margin, hasNew = early, true
 		}
 		if c.Start <= present+in.horizon {
-			in.accept(c, early < 0, check)
+			take(c, early < 0)
 		}
 	}
 	return margin, hasNew
 }
 
-func (in *Inbox) accept(c *Command, late bool, check func(*Command)) {
+// Accept returns the copy of a command that waits for its step, or nil if it has expired.
+func (in *Inbox) Accept(c *Command, late bool) *Command {
 	// A client repeats a command for as long as it can be used, so any that it
 	// has skipped are gone.
 	in.counts.Expired += c.Seq - in.counts.Received - 1
@@ -101,10 +102,10 @@ func (in *Inbox) accept(c *Command, late bool, check func(*Command)) {
 	}
 	if c.Start < in.next {
 		in.counts.Expired++
-		return
+		return nil
 	}
 	in.waiting.push(c)
-	check(in.waiting.at(in.waiting.len - 1))
+	return in.waiting.at(in.waiting.len - 1)
 }
 
 // Waits reports whether a step should wait for its command. due is the step that

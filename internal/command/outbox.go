@@ -109,6 +109,9 @@ func (o *Outbox) add(c *Command, start, end int64) {
 	o.Confirm(end - o.format.rates.Steps(Horizon))
 }
 
+// Add takes a command that was made before, in place of a Frame.
+func (o *Outbox) Add(c *Command) { o.add(c, c.Start, c.End) }
+
 // Confirm drops the commands that end by the given step.
 func (o *Outbox) Confirm(step int64) {
 	for o.waiting.len > 0 && o.waiting.at(0).End <= step {

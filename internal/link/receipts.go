@@ -93,9 +93,14 @@ func (a *Ack) Read(r *bits.Reader, sent, history int64) {
 		}
 		a.Parts = append(a.Parts, parts)
 	}
-	if a.Newest > sent || a.First() < 1 {
+	if !a.Possible(sent, history) {
 		r.Fail()
 	}
+}
+
+// Possible reports whether a client could have these receipts.
+func (a *Ack) Possible(sent, history int64) bool {
+	return a.Newest >= 0 && a.Newest <= sent && a.First() >= 1 && int64(len(a.Parts)) <= history
 }
 
 // A Streak follows which snapshots have arrived with all their parts. The client

@@ -38,15 +38,18 @@ type Sender struct {
 
 // Queue adds a record, unless the backlog is full.
 func (s *Sender) Queue(record *bits.Writer) error {
-	size := (record.Len() + 7) / 8
-	if s.backlog()+size > MaxBacklog {
+	if s.backlog()+(record.Len()+7)/8 > MaxBacklog {
 		return ErrBacklog
 	}
 	if s.start > s.backlog() {
 		s.buffer, s.start = s.buffer[:copy(s.buffer, s.buffer[s.start:])], 0
 	}
-	s.buffer = record.AppendTo(binary.AppendUvarint(s.buffer, uint64(size)))
+	s.buffer = appendRecord(s.buffer, record)
 	return nil
+}
+
+func appendRecord(stream []byte, record *bits.Writer) []byte {
+	return record.AppendTo(binary.AppendUvarint(stream, uint64(record.Len()+7)/8))
 }
 
 func (s *Sender) backlog() int { return len(s.buffer) - s.start }
@@ -107,13 +110,23 @@ func (rc *Receiver) Read(r *bits.Reader) (caughtUp bool) {
 		return fresh < 0 && !more
 	}
 	r.Skip(8 * uint(size-fresh))
-	if rc.start > len(rc.buffer)-rc.start {
-		rc.buffer, rc.start = rc.buffer[:copy(rc.buffer, rc.buffer[rc.start:])], 0
-	}
+	rc.compact()
 	rc.buffer = slices.Grow(rc.buffer, int(fresh))[:len(rc.buffer)+int(fresh)]
 	r.Bytes(rc.buffer[len(rc.buffer)-int(fresh):])
 	rc.received += fresh
 	return !more
+}
+
+func (rc *Receiver) compact() {
+	if rc.start > len(rc.buffer)-rc.start {
+		rc.buffer, rc.start = rc.buffer[:copy(rc.buffer, rc.buffer[rc.start:])], 0
+	}
+}
+
+// Put takes a whole record that did not come in packets.
+func (rc *Receiver) Put(record *bits.Writer) {
+	rc.compact()
+	rc.buffer = appendRecord(rc.buffer, record)
 }
 
 // OwesAck reports whether a segment has come since the last WriteAck.

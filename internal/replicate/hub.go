@@ -6,6 +6,7 @@ package replicate
 import (
 	"slices"
 
+	"github.com/foretick/foretick/internal/journal"
 	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/schema"
 	"github.com/foretick/foretick/internal/snapshot"
@@ -53,6 +54,8 @@ type Hub struct {
 	Origin func(rider *world.Entity, base uint64) (at [3]float64, ok bool)
 	// Predicts, if set, says whether a client predicts a shared entity.
 	Predicts func(peer uint32, id uint64) bool
+	// Journal, if set, gets each row, and what each client is sent.
+	Journal *journal.Log
 
 	maxRewind int64 // in view.TickUnits
 	scratch   rules.Scratch
@@ -222,7 +225,9 @@ func (h *Hub) captureSource(s *source, teleported bool) {
 	row := s.track.Push(h.now-history, history)
 	row.Set(snapshot.NewStamp(h.now, 0), 0, s.still, s.teleport)
 	copy(row.Words(), h.words)
-	s.changed = h.now
+	if s.changed = h.now; h.Journal != nil {
+		h.noteRow(s)
+	}
 	if s.dozing {
 		s.dozing = false
 		for _, w := range s.watchers {

@@ -122,26 +122,31 @@ func (m *Mirror) mayEnter(note *snapshot.Note, into *Reflection) bool {
 
 func (m *Mirror) readState(r *bits.Reader, s *shadow, note *snapshot.Note) {
 	now := m.stamp.Snapshot()
-	var extra, teleport int64
-	still := m.streak.Quiet
+	var extra, still, teleport int64
 	if m.paced {
 		extra = int64(r.Count(2, 1<<snapshot.ExtraBits-1))
 	}
 	if note.Still != 0 {
-		still = max(still, now-note.Still)
+		still = now - note.Still
 	}
 	if note.Teleport != 0 {
 		teleport = now - note.Teleport + 1
 	} else if s.track.Len() > 0 {
 		teleport = s.track.Back(0).Teleport()
 	}
-	row := s.track.Push(min(m.settled, m.DrawnFrom), m.game.History)
-	row.Set(m.stamp, extra, still, teleport)
+	words := m.push(s, extra, still, teleport)
 	var bases []delta.Base
 	if !note.Full {
 		bases = m.basesOf(&s.track)
 	}
-	m.codes[s.layout].codeFor(m.game.Codes[s.layout], m.floor).Decode(r, row.Words(), bases)
+	m.codes[s.layout].codeFor(m.game.Codes[s.layout], m.floor).Decode(r, words, bases)
+}
+
+// push adds a row of the datagram in hand, and returns its words to be filled.
+func (m *Mirror) push(s *shadow, extra, still, teleport int64) []int64 {
+	row := s.track.Push(min(m.settled, m.DrawnFrom), m.game.History)
+	row.Set(m.stamp, extra, max(still, m.streak.Quiet), teleport)
+	return row.Words()
 }
 
 // basesOf returns the newest settled rows, which are those that the server used.

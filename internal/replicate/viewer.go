@@ -40,15 +40,19 @@ type delivery struct {
 	whole       bool // the client had all of the world after it
 }
 
+// A Tally counts what has gone to one player, on all of its clients.
+type Tally struct {
+	Updates int64 // states that were news: not repeats awaiting acknowledgement
+	Payload int64 // bytes, headers aside
+	// Reported counts the snapshots whose receipts are final, and Lost those of which nothing came.
+	Reported, Lost int64
+}
+
 // A Viewer follows what one client knows of the world.
 type Viewer struct {
 	Flow   link.Flow
 	Budget int // bytes a second; 0 or less: no limit, and no backing off
-	// Updates counts the states sent that were news: not repeats awaiting acknowledgement.
-	Updates int64
-	Payload int64 // bytes sent, headers aside
-	// Reported counts the snapshots whose receipts are final, and Lost those of which nothing came.
-	Reported, Lost int64
+	Tally
 
 	hub         *Hub
 	peer        uint32
@@ -100,7 +104,7 @@ func (v *Viewer) Restart(first int64) *Viewer {
 	v.Close()
 	next := v.hub.NewViewer(v.peer, first)
 	next.Budget, next.x, next.y, next.radius = v.Budget, v.x, v.y, v.radius
-	next.inherits = true
+	next.inherits, next.Tally = true, v.Tally
 	return next
 }
 

@@ -107,7 +107,7 @@ func (g *Game) add(kind *Kind) error {
 	if err := g.share(kind); err != nil {
 		return err
 	}
-	g.Lines = append(append(g.Lines, g.role(kind)+" "+kind.Name), kind.Lines...)
+	g.Lines = append(append(g.Lines, g.Role(kind)+" "+kind.Name), kind.Lines...)
 	size, limit := kind.Layouts[schema.Public].MaxWritten(), MaxMessage
 	if kind.Use == schema.Event {
 		limit = MaxEvent
@@ -137,7 +137,8 @@ func (g *Game) share(kind *Kind) error {
 	return nil
 }
 
-func (g *Game) role(kind *Kind) string {
+// Role returns how a kind was registered.
+func (g *Game) Role(kind *Kind) string {
 	switch {
 	case kind.Single:
 		return "Singleton"
@@ -164,6 +165,14 @@ func (g *Game) addCodes(kind *Kind) (size int) {
 		}
 	}
 	return size
+}
+
+// KindAt returns the kind with an index, or nil.
+func (g *Game) KindAt(index int64) *Kind {
+	if uint64(index) >= uint64(len(g.Kinds)) {
+		return nil
+	}
+	return g.Kinds[index]
 }
 
 // Layout returns the layout with the given LayoutID.

@@ -12,7 +12,7 @@ import (
 func (l *Layout) FirstDifference(a, b []int64) int {
 	for i := range l.slots {
 		s := &l.slots[i]
-		if slices.Equal(a[s.word:s.word+s.words()], b[s.word:s.word+s.words()]) {
+		if slices.Equal(a[s.word:s.word+s.Words()], b[s.word:s.word+s.Words()]) {
 			continue
 		}
 		if s.tolerance == 0 || !(math.Abs(s.towards(s.float(a), s.float(b))) <= s.tolerance) {
@@ -25,7 +25,7 @@ func (l *Layout) FirstDifference(a, b []int64) int {
 // FirstChange is FirstDifference with no tolerance.
 func (l *Layout) FirstChange(a, b []int64) int {
 	for i := range l.slots {
-		if s := &l.slots[i]; !slices.Equal(a[s.word:s.word+s.words()], b[s.word:s.word+s.words()]) {
+		if s := &l.slots[i]; !slices.Equal(a[s.word:s.word+s.Words()], b[s.word:s.word+s.Words()]) {
 			return i
 		}
 	}

@@ -58,18 +58,18 @@ func newLayout(p *Plan, level Level) *Layout {
 
 func (l *Layout) hide(s slot) {
 	l.hidden = append(l.hidden, s)
-	l.zero = make([]int64, max(len(l.zero), s.words()))
+	l.zero = make([]int64, max(len(l.zero), s.Words()))
 }
 
 func (l *Layout) add(s slot) {
 	s.word = l.Words
 	l.slots = append(l.slots, s)
-	l.Words += s.words()
+	l.Words += s.Words()
 	field := delta.Field{Smooth: s.Scalar.IsFloat()}
 	if s.form == angle || s.Scalar == Bool {
 		field.Modulus = s.hi + 1
 	}
-	for range s.words() {
+	for range s.Words() {
 		l.Fields, l.Names = append(l.Fields, field), append(l.Names, s.Name)
 	}
 }
@@ -79,7 +79,7 @@ func (l *Layout) Widths() []uint {
 	var widths []uint
 	for _, s := range l.slots {
 		widths = append(widths, uint(mathbits.Len64(uint64(max(s.hi, ^s.lo, 0))))+1)
-		for range s.words() - 1 {
+		for range s.Words() - 1 {
 			widths = append(widths, 64)
 		}
 	}
@@ -97,7 +97,7 @@ func (l *Layout) Pack(p unsafe.Pointer, words []int64) {
 func (l *Layout) clearUnused(words []int64) {
 	for _, s := range l.listed {
 		if s.unused(words) {
-			clear(words[s.word : s.word+s.words()])
+			clear(words[s.word : s.word+s.Words()])
 		}
 	}
 }
@@ -129,7 +129,7 @@ func (l *Layout) Clamp(words []int64) {
 func (l *Layout) Tagged(option string) []int {
 	var words []int
 	for _, s := range l.slots {
-		for i := 0; i < s.words() && s.tag.has(option); i++ {
+		for i := 0; i < s.Words() && s.tag.has(option); i++ {
 			words = append(words, s.word+i)
 		}
 	}
@@ -193,13 +193,13 @@ func (s *slot) write(w *bits.Writer, words []int64) {
 	// Clamped, since a list's unused length may lie outside its limits.
 	w.Write(uint64(s.clamp(words[s.word])-s.lo), s.width())
 	if s.form == text {
-		w.Bytes(textBytes(words[s.word : s.word+s.words()])[:words[s.word]])
+		w.Bytes(textBytes(words[s.word : s.word+s.Words()])[:words[s.word]])
 	}
 }
 
 func (s *slot) read(r *bits.Reader, words []int64) {
 	words[s.word] = s.clamp(s.lo + int64(r.Read(s.width())))
 	if s.form == text {
-		r.Bytes(textBytes(words[s.word : s.word+s.words()])[:words[s.word]])
+		r.Bytes(textBytes(words[s.word : s.word+s.Words()])[:words[s.word]])
 	}
 }

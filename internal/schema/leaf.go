@@ -119,6 +119,12 @@ func (l *Leaf) Float(p unsafe.Pointer) float64 {
 	return l.Scalar.loadFloat(unsafe.Add(p, l.Offset))
 }
 
+// Words returns how many words the leaf takes.
+func (l *Leaf) Words() int { return 1 + (l.MaxLen+7)/8 }
+
+// Turn returns the full turn of an angle, or 0 for another leaf.
+func (l *Leaf) Turn() float64 { return l.turn }
+
 // IsPress reports whether the leaf is tagged press.
 func (l *Leaf) IsPress() bool { return l.tag.has("press") }
 

@@ -75,4 +75,7 @@ func (p *Plan) Relay(input *Layout) {
 }
 
 // Relayed returns the words that Relay added.
-func (l *Layout) Relayed(words []int64) []int64 { return words[l.Words-len(l.relayed) : l.Words] }
+func (l *Layout) Relayed(words []int64) []int64 { return words[l.OwnWords():l.Words] }
+
+// OwnWords returns the number of words before those.
+func (l *Layout) OwnWords() int { return l.Words - len(l.relayed) }

@@ -125,5 +125,17 @@ func (s Scalar) exactWord(v float64) int64 {
 	return order64(int64(math.Float64bits(v)))
 }
 
+// Float returns the value of a float's exact word.
+func (s Scalar) Float(word int64) float64 {
+	if s == Float32 {
+		return float64(math.Float32frombits(uint32(order32(int32(word)))))
+	}
+	return math.Float64frombits(uint64(order64(word)))
+}
+
+func (s Scalar) String() string {
+	return [...]string{"bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float32", "float64", "string"}[s]
+}
+
 func order32(bits int32) int32 { return bits ^ bits>>31&math.MaxInt32 }
 func order64(bits int64) int64 { return bits ^ bits>>63&math.MaxInt64 }

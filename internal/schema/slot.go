@@ -82,8 +82,6 @@ func saturate(v float64) int64 {
 	return 0 // NaN
 }
 
-func (s *slot) words() int { return 1 + (s.MaxLen+7)/8 }
-
 func (s *slot) clamp(word int64) int64 { return min(max(word, s.lo), s.hi) }
 
 func (s *slot) pack(p unsafe.Pointer, words []int64) {
@@ -96,7 +94,7 @@ func (s *slot) pack(p unsafe.Pointer, words []int64) {
 	case whole:
 		words[s.word] = s.packWhole(p)
 	case text:
-		packText(*(*string)(p), s.MaxLen, words[s.word:s.word+s.words()])
+		packText(*(*string)(p), s.MaxLen, words[s.word:s.word+s.Words()])
 	}
 }
 
@@ -137,14 +135,10 @@ func (s *slot) unpack(words []int64, p unsafe.Pointer) {
 
 // float returns the value of a float slot.
 func (s *slot) float(words []int64) float64 {
-	switch word := words[s.word]; {
-	case s.form != whole:
-		return float64(word) / s.scale
-	case s.Scalar == Float32:
-		return float64(math.Float32frombits(uint32(order32(int32(word)))))
-	default:
-		return math.Float64frombits(uint64(order64(word)))
+	if s.form != whole {
+		return float64(words[s.word]) / s.scale
 	}
+	return s.Scalar.Float(words[s.word])
 }
 
 // unused reports whether the slot lies past the end of its list.

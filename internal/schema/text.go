@@ -9,7 +9,7 @@ import (
 
 // text returns a string slot's value. It shares the memory of words.
 func (s *slot) text(words []int64) string {
-	return unsafe.String(&textBytes(words[s.word : s.word+s.words()])[0], s.clamp(words[s.word]))
+	return unsafe.String(&textBytes(words[s.word : s.word+s.Words()])[0], s.clamp(words[s.word]))
 }
 
 // textBytes is the memory after a string's length word. Every CPU that games

@@ -57,7 +57,11 @@ type Client struct {
 	ID         uint32               // 0 until welcomed
 	Follows    uint64
 	Err        error
+	// Playback, if set, is all that Frame does.
+	Playback func(dt time.Duration)
 
+	newStep      func(*predict.Owner) any
+	watched      view.Picture // see Watch
 	conn         transport.Conn
 	mirror       *replicate.Mirror
 	receipts     link.Receipts
@@ -85,16 +89,24 @@ type Client struct {
 	mail             mail
 }
 
-// NewClient returns a client that joins over conn in its first frames.
-func NewClient(game *rules.Game, conn transport.Conn) *Client {
+// NewClient returns a client that joins over conn in its first frames. newStep
+// makes the game's handle on the steps of each of its timelines.
+func NewClient(game *rules.Game, conn transport.Conn, newStep func(*predict.Owner) any) *Client {
 	c := &Client{
-		endpoint: newEndpoint(game), Options: Options{Delay: game.Delay}, conn: conn,
-		mirror: replicate.NewMirror(game), lead: clock.NewLead(game.Rates), render: clock.NewRender(game.Rates),
+		endpoint: newEndpoint(game), Options: Options{Delay: game.Delay}, conn: conn, newStep: newStep,
+		lead: clock.NewLead(game.Rates), render: clock.NewRender(game.Rates),
 		lastSent: -keepAlive, sent: make([]sentPacket, game.TickAt(command.Horizon)),
 	}
-	c.Event = make([]func(unsafe.Pointer, Outcome), len(game.Kinds))
-	c.Message = make([]func(unsafe.Pointer), len(game.Kinds))
-	scene := view.NewScene(game, c.Scratch, &c.mirror.Others)
+	c.ClientHandlers = NoHandlers(game)
+	c.begin(replicate.NewMirror(game))
+	return c
+}
+
+// begin sets up all that follows from what the client has been sent.
+func (c *Client) begin(mirror *replicate.Mirror) {
+	c.mirror, c.newest, c.mail, c.incoming, c.Predictors = mirror, arrival{}, mail{}, link.Receiver{}, nil
+	c.handovers, c.replayCredit = handovers{client: c}, 0
+	scene := view.NewScene(c.Game, c.Scratch, &c.mirror.Others)
 	c.Scene, c.Raw = scene, scene
 	c.addPredictors(scene)
 	c.Scene.SetOwn(c.predicted)
@@ -105,7 +117,6 @@ func NewClient(game *rules.Game, conn transport.Conn) *Client {
 	own.Source = &c.mirror.Own
 	c.Raw.SetOwn(&own)
 	c.Raw.Claimed = func(uint64) bool { return false }
-	return c
 }
 
 // Playing reports whether the client has a picture and a connection.
@@ -154,7 +165,7 @@ func (c *Client) Send(kind *rules.Kind, message unsafe.Pointer) error {
 	if c.Err != nil {
 		return smallfmt.Errorf("the connection has ended: %w", c.Err)
 	}
-	if err := c.writeMessage(kind, message); err != nil {
+	if err := c.writeMessage(kind, message); err != nil || c.Playback != nil {
 		return err
 	}
 	return c.messages.Queue(&c.record)
@@ -165,7 +176,10 @@ func (c *Client) Frame(dt time.Duration, input unsafe.Pointer) {
 	if c.Err != nil {
 		return
 	}
-	dt = max(dt, 0)
+	if dt = max(dt, 0); c.Playback != nil {
+		c.Playback(dt)
+		return
+	}
 	c.now += dt
 	c.ease(dt)
 	c.receive()
@@ -188,9 +202,7 @@ func (c *Client) play(dt time.Duration, input unsafe.Pointer) {
 	if seen.Snapshot != 0 {
 		p.Outbox.Frame(input, *seen, p.Next, end, dt)
 	}
-	for _, timeline := range c.Predictors {
-		timeline.RunTo(end)
-	}
+	c.runTo(end)
 
 	var shown float64
 	if c.NoInterpolation {
@@ -198,12 +210,27 @@ func (c *Client) play(dt time.Duration, input unsafe.Pointer) {
 	} else {
 		shown = c.render.Advance(c.now, dt, c.Delay)
 	}
-	*seen = view.View{
+	c.draw(view.View{
 		Time: view.TimeAt(c.Game.Rates, shown), Self: max(self, (end-1)*view.StepUnit+1),
 		Snapshot: c.receipts.Newest, Parts: c.receipts.Parts(), Linear: c.Linear,
+	})
+}
+
+func (c *Client) runTo(end int64) {
+	for _, timeline := range c.Predictors {
+		timeline.RunTo(end)
 	}
+}
+
+func (c *Client) draw(seen view.View) {
+	c.Scene.Others.View = seen
 	if c.Scene.SetOwn(c.predicted); c.NoPrediction {
 		c.Scene.SetOwn(c.Raw.Own)
 	}
-	c.mirror.DrawnFrom = p.Outbox.OldestView(seen.Time) / view.SnapshotTime(c.Game.Rates, 1)
+	c.keepFor(seen)
+}
+
+// keepFor has the mirror keep what a view, and any replay, may draw.
+func (c *Client) keepFor(seen view.View) {
+	c.mirror.DrawnFrom = c.Predictor.Outbox.OldestView(seen.Time) / view.SnapshotTime(c.Game.Rates, 1)
 }

@@ -46,6 +46,11 @@ type ClientHandlers struct {
 	Audit      func(command.Counts) // set while the server is being asked for them
 }
 
+// NoHandlers returns a game's handlers before any is set.
+func NoHandlers(game *rules.Game) ClientHandlers {
+	return ClientHandlers{Event: make([]func(unsafe.Pointer, Outcome), len(game.Kinds)), Message: make([]func(unsafe.Pointer), len(game.Kinds))}
+}
+
 // A letter is an event that waits, with the size of its record.
 type letter struct {
 	Outcome
@@ -112,7 +117,7 @@ func (l letter) is(other letter) bool {
 // readStreams reads the reliable data of a snapshot's first part. If no event is
 // still on its way, whatever the server has run and not confirmed was refused.
 func (c *Client) readStreams(present bool) {
-	m, caughtUp := &c.mail, true
+	caughtUp := true
 	if present {
 		c.messages.ReadAck(&c.in, c.now)
 		caughtUp = c.events.Read(&c.in)
@@ -121,9 +126,13 @@ func (c *Client) readStreams(present bool) {
 			c.readEvent(record)
 		}
 	}
-	if !caughtUp {
-		return
+	if caughtUp {
+		c.cancelUnruled()
 	}
+}
+
+func (c *Client) cancelUnruled() {
+	m := &c.mail
 	m.ruled = max(m.ruled, c.newest.step)
 	c.Predictor.RefuseClaims(m.ruled)
 	m.awaited.take(func(l *letter, record []byte) bool {

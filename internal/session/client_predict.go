@@ -16,10 +16,9 @@ const replayPerFrame = 40
 func (c *Client) addPredictors(scene view.Scene) {
 	format := command.NewFormat(c.Game.Input, c.Game.Rates)
 	outbox := command.NewOutbox(format)
-	c.handovers.client = c
 	add := func() (*predict.Predictor, view.Layer) {
 		p := predict.NewPredictor(format, outbox, scene)
-		p.Emitted, c.Predictors = c.emit, append(c.Predictors, p)
+		p.Emitted, p.Facade, c.Predictors = c.emit, c.newStep(&p.Owner), append(c.Predictors, p)
 		return p, &predict.Self{Owner: &p.Owner, View: &c.Scene.Others.View, Eased: true}
 	}
 	if !c.Game.Shares {

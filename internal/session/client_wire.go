@@ -122,7 +122,14 @@ func (c *Client) readSnapshot(h *snapshot.Header, arrived time.Duration) {
 	if parts := c.receipts.Parts(); !c.newest.reconciled && c.newest.ownParts&^parts == 0 {
 		c.newest.unreconciled, c.newest.reconciled = true, true
 	}
-	if c.receipts.Parts() == snapshot.AllParts && c.mirror.Complete(h.Lean) {
+	if c.receipts.Parts() == snapshot.AllParts {
+		c.Complete(n, h.Lean)
+	}
+}
+
+// Complete takes note that the snapshot last read has all its parts.
+func (c *Client) Complete(n int64, lean bool) {
+	if c.mirror.Complete(lean) {
 		for _, handler := range c.Snapshot {
 			handler(n * c.Game.TicksPerSnapshot)
 		}

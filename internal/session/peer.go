@@ -6,6 +6,7 @@ import (
 
 	"github.com/foretick/foretick/internal/bits"
 	"github.com/foretick/foretick/internal/command"
+	"github.com/foretick/foretick/internal/journal"
 	"github.com/foretick/foretick/internal/link"
 	"github.com/foretick/foretick/internal/predict"
 	"github.com/foretick/foretick/internal/replicate"
@@ -32,15 +33,21 @@ type Peer struct {
 	NoRewind     bool // its steps see the newest snapshot
 	ViewsClamped int64
 
-	server      *Server
-	conn        transport.Conn // nil for a bot
-	bot         *bot
-	first       int64 // the first snapshot that it is sent
-	secret      Secret
-	spent       Secret // still works until an input shows that a redial's welcome has arrived
-	broken      error  // what ended its last connection, while it has none
-	payload     []byte
-	refused     bool
+	server  *Server
+	conn    transport.Conn // nil for a bot
+	bot     *bot
+	first   int64 // the first snapshot that it is sent
+	secret  Secret
+	spent   Secret // still works until an input shows that a redial's welcome has arrived
+	broken  error  // what ended its last connection, while it has none
+	payload []byte
+	refused bool
+	// doomed ends it when its packets are next read, so that all that a connection
+	// decides comes before the ticks, where a rerun can repeat it.
+	doomed      error
+	earlier     command.Counts   // of its clients before this one
+	sends       int64            // calls of Send
+	latest      *command.Command // of its last step
 	locality    uint64
 	members     int              // of groups, that it owns
 	taken       *command.Command // for the shared step in hand
@@ -61,11 +68,11 @@ type Peer struct {
 	messageCredit    float64
 }
 
-func (p *Peer) start(id uint32) {
+func (p *Peer) start() {
 	s := p.server
-	p.ID, p.Guard.Delay = id, s.Game.Delay
+	p.Guard.Delay = s.Game.Delay
 	p.Owner.Init(serverHost{s, p}, s.format, view.NewScene(s.Game, s.Scratch, nil), s.format.SelfHistory())
-	p.Owner.Peer, p.Owner.Next = id, s.step
+	p.Owner.Peer, p.Owner.Next = p.ID, s.step
 	if s.Shared != nil {
 		p.Owner.Next = s.Shared.Next
 		p.Owner.Share(s.Shared, func(id uint64) bool { return p.Viewer.Predicts(id) })
@@ -76,8 +83,13 @@ func (p *Peer) start(id uint32) {
 // connect sets up all that belongs to one client of the player, which knows nothing yet.
 func (p *Peer) connect() {
 	s := p.server
+	if p.Inbox != nil {
+		p.earlier = p.Inputs()
+		p.earlier.Expired, p.earlier.Queued = p.earlier.Expired+p.earlier.Queued, 0
+	}
 	p.first, p.Inbox = s.tick/s.Game.TicksPerSnapshot+1, command.NewInbox(s.format)
 	p.Inbox.SkipTo(p.Owner.Next)
+	p.latest = new(command.Command)
 	if p.Viewer == nil {
 		p.Viewer = s.Hub.NewViewer(p.ID, p.first)
 		p.Viewer.Budget = defaultBudget
@@ -90,6 +102,15 @@ func (p *Peer) connect() {
 	p.follows = 0
 	p.Follow(follows)
 	p.pinned = pinned
+}
+
+// Inputs returns what became of the commands of all the player's clients.
+func (p *Peer) Inputs() command.Counts {
+	counts := p.Inbox.Counts()
+	for i, n := range counts.All() {
+		*n += *p.earlier.All()[i]
+	}
+	return counts
 }
 
 // Server returns the peer's server.
@@ -109,6 +130,7 @@ func (p *Peer) End(cause error) {
 	if p.Err = cause; p.conn != nil {
 		p.conn.Close(cause.Error())
 	}
+	p.server.noteEnd(p)
 }
 
 // Payload reads the message that the peer joined with into the scratch value of
@@ -124,17 +146,32 @@ func (p *Peer) Send(kind *rules.Kind, message unsafe.Pointer) error {
 	if p.Err != nil {
 		return smallfmt.Errorf("the peer has left: %w", p.Err)
 	}
-	if err := p.server.writeMessage(kind, message); err != nil || p.IsBot() {
+	s := p.server
+	if err := s.writeMessage(kind, message); err != nil || p.IsBot() {
 		return err
 	}
-	return p.messages.Queue(&p.server.record)
+	if p.sends++; p.backlogged() {
+		s.note(journal.Backlog, p.ID, p.sends)
+		return link.ErrBacklog
+	}
+	s.noteMessage(journal.Sent, p, kind)
+	return nil
+}
+
+// backlogged queues the record in hand as a message, or reports that it cannot.
+func (p *Peer) backlogged() bool {
+	if script := p.server.script; script != nil {
+		return script[cue{journal.Backlog, int64(p.ID), p.sends}] != 0
+	}
+	return p.messages.Queue(&p.server.record) != nil
 }
 
 // Follow centres the peer's interest on an entity, or on its own for 0.
 func (p *Peer) Follow(id uint64) {
 	if p.pinned = false; id != p.follows {
 		p.follows = id
-		p.server.startRecord(followRecord).Uint(id, 8)
+		p.server.note(journal.Follow, p.ID, int64(id))
+		p.server.writeFollow(id)
 		p.queueEvent()
 	}
 }

@@ -1,46 +1,24 @@
 package session
 
 import (
-	"errors"
 	"slices"
-	"time"
 	"unsafe"
 
-	"github.com/foretick/foretick/internal/bits"
 	"github.com/foretick/foretick/internal/command"
+	"github.com/foretick/foretick/internal/journal"
 	"github.com/foretick/foretick/internal/predict"
-	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/schema"
-	"github.com/foretick/foretick/internal/snapshot"
 	"github.com/foretick/foretick/internal/view"
 )
 
 // catchUpSpeed is how many steps a player that has waited runs in the time of one.
 const catchUpSpeed = 2
 
-var errEventBacklog = errors.New("too far behind on events")
-
 // A bot is a player whose commands the server makes.
 type bot struct {
 	think   func(p *Peer, input unsafe.Pointer)
 	input   unsafe.Pointer
 	command command.Command
-}
-
-// A Cause is the step that emitted an event.
-type Cause struct {
-	Peer    *Peer
-	Entity  uint64
-	Step    int64
-	Shown   time.Duration // the server time at which the step saw others
-	Age     time.Duration // of that, when the step ran
-	Clamped bool
-}
-
-// emitted holds the events of the step that is running.
-type emitted struct {
-	events []predict.Event
-	words  []int64
 }
 
 // runSteps runs what the peer can, of the steps before ready, in the time of the step due.
@@ -80,17 +58,13 @@ func (p *Peer) think() *command.Command {
 }
 
 func (p *Peer) runStep(latest *command.Command) {
-	if len(p.Owner.Bodies) == 0 {
+	if p.latest = latest; len(p.Owner.Bodies) == 0 {
 		p.Owner.Next++
 		return
 	}
 	s := p.server
-	seen, rewinds := p.Owner.Prepare(latest), !p.NoRewind && !p.IsBot()
-	if rewinds {
-		seen.Limit(s.Hub.Oldest())
-	} else {
-		seen.Time, seen.Ideal = view.SnapshotTime(s.Game.Rates, s.Hub.Now()), true
-	}
+	seen := p.Owner.Prepare(latest)
+	rewinds := p.rewind(seen)
 	s.stepping = true
 	p.Owner.Step()
 	s.stepping = false
@@ -104,77 +78,28 @@ func (p *Peer) runStep(latest *command.Command) {
 	}
 }
 
+// rewind keeps a view within the history, and reports whether the player's steps
+// see what its client drew.
+func (p *Peer) rewind(seen *view.View) bool {
+	s := p.server
+	if p.NoRewind || p.IsBot() {
+		seen.Time, seen.Ideal = view.SnapshotTime(s.Game.Rates, s.Hub.Now()), true
+		return false
+	}
+	seen.Limit(s.Hub.Oldest())
+	return true
+}
+
+// Picture returns the scene of the player's last step.
+func (p *Peer) Picture() *view.Scene {
+	scene := &p.Owner.Scene
+	scene.Others.View, scene.Asking = p.latest.ViewAt(p.Owner.Next-1), 0
+	p.rewind(&scene.Others.View)
+	return scene
+}
+
 // Stepping reports whether the game's code that is running is a step function.
 func (s *Server) Stepping() bool { return s.stepping || s.Shared != nil && s.Shared.Running }
-
-// judge passes the events of the last step to the game, and confirms those that
-// it accepts. The client takes silence on an event as a refusal.
-func (s *Server) judge(cause Cause) {
-	words := s.emitted.words
-	for _, e := range s.emitted.events {
-		layout, value := e.Kind.Layouts[schema.Exact], s.delivered[e.Kind.Index]
-		layout.Unpack(words, value)
-		words, cause.Entity, cause.Step = words[layout.Words:], e.Entity, e.Step
-		s.ran("", nil)
-		judge := s.Judge[e.Kind.Index]
-		accepted := judge == nil || judge(cause, value)
-		for _, handler := range s.Judged {
-			handler(cause, e.Kind, value, accepted)
-		}
-		s.ran("Judge", e.Kind)
-		if accepted {
-			s.confirm(&e, value, cause.Peer)
-		}
-	}
-	s.emitted.events, s.emitted.words = s.emitted.events[:0], s.emitted.words[:0]
-}
-
-// confirm tells the owner of an event or, for nil, those who predict its step.
-func (s *Server) confirm(e *predict.Event, value unsafe.Pointer, owner *Peer) {
-	w := s.startRecord(confirmRecord)
-	w.Write(snapshot.Low(e.Step, timeBits), timeBits)
-	w.Uint(uint64(e.Ordinal), 0)
-	w.Uint(e.Source, 0)
-	s.writeValue(e.Kind, value)
-	if owner != nil {
-		owner.queueEvent()
-		return
-	}
-	for _, p := range s.Peers {
-		if p.foresees(e) {
-			p.queueEvent()
-		}
-	}
-}
-
-// Announce sends an event, which clients fire when they draw the present tick.
-func (s *Server) Announce(kind *rules.Kind, event unsafe.Pointer, audience func(*Peer) bool) {
-	// The audience is the game's code, and may use the record or the event's memory.
-	s.startRecord(announceRecord).Write(snapshot.Low(s.World.Tick, timeBits), timeBits)
-	s.writeValue(kind, event)
-	record := s.record
-	s.record, s.spare = s.spare, bits.Writer{}
-	for _, p := range s.Peers {
-		if audience(p) {
-			p.queue(&record)
-		}
-	}
-	s.spare = record
-}
-
-func (s *Server) startRecord(kind uint64) *bits.Writer {
-	s.record.Reset()
-	s.record.Write(kind, recordTypeBits)
-	return &s.record
-}
-
-func (p *Peer) queueEvent() { p.queue(&p.server.record) }
-
-func (p *Peer) queue(record *bits.Writer) {
-	if !p.IsBot() && p.events.Queue(record) != nil {
-		p.End(errEventBacklog)
-	}
-}
 
 // A serverHost makes what steps do real. Shared ones have no peer, and neither
 // launch nor claim.
@@ -224,9 +149,8 @@ func (p serverHost) Claim(id uint64) (granted, gone bool) {
 	if e != nil && e.Died == 0 {
 		s.Despawn(e)
 	}
-	w := s.startRecord(claimRecord)
-	w.Write(snapshot.Low(p.Owner.Next, timeBits), timeBits)
-	w.Uint(id, 8)
+	s.note(journal.Claim, p.ID, p.Owner.Next, int64(id))
+	s.writeClaim(p.Owner.Next, id)
 	p.queueEvent()
 	return e != nil, true
 }

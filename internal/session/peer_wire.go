@@ -6,9 +6,9 @@ import (
 
 	"github.com/foretick/foretick/internal/bits"
 	"github.com/foretick/foretick/internal/command"
-	"github.com/foretick/foretick/internal/link"
+	"github.com/foretick/foretick/internal/journal"
+	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/schema"
-	"github.com/foretick/foretick/internal/smallfmt"
 	"github.com/foretick/foretick/internal/snapshot"
 )
 
@@ -19,16 +19,7 @@ const (
 	packetBurst    = 64
 	// messageRate is how many messages a second a client gets through.
 	messageRate = 200
-	// The most bytes of a snapshot that its events take, and its reliable data in all.
-	eventRoom  = 600
-	streamRoom = 1000
-	// A client that talks but does not listen gets deafnessSlack longer than a
-	// silent one. That is checked once in deafnessChecks snapshots.
-	deafnessSlack  = 5 * time.Second
-	deafnessChecks = 16
 )
-
-var errDeaf = smallfmt.Errorf("%w: the client does not acknowledge what it is sent", ErrTimeout)
 
 // A report is about the packet that came closest to being late since the last snapshot.
 type report struct {
@@ -41,6 +32,9 @@ type report struct {
 func (p *Peer) receive(dt time.Duration, ticksDue int64) {
 	if p.IsBot() {
 		return
+	}
+	if p.doomed != nil {
+		p.End(p.doomed)
 	}
 	s := p.server
 	for range packetBurst + packetsPerTick*ticksDue {
@@ -105,6 +99,9 @@ func (p *Peer) readInput(r *bits.Reader, arrived time.Duration) (margin time.Dur
 	if held == snapshot.Unknown {
 		held = -1
 	}
+	if s.journal != nil {
+		s.journal.AddAck(p.ID, &p.ack, arrived, held*time.Millisecond)
+	}
 	p.Viewer.Acknowledge(&p.ack, arrived, held*time.Millisecond)
 	p.Guard.Packet(arrived, p.Viewer.Acked())
 	p.events.ReadAck(r, s.now)
@@ -113,13 +110,22 @@ func (p *Peer) readInput(r *bits.Reader, arrived time.Duration) (margin time.Dur
 	if r.Bool() && p.events.Idle() {
 		p.queueCounts()
 	}
-	margin, hasNew := p.Inbox.Read(r, arrived, func(c *command.Command) {
-		p.Guard.Check(&c.View, c.Start, c.End, arrived, p.Viewer.Believable(c.View.Snapshot))
-	})
+	margin, hasNew := p.Inbox.Read(r, arrived, func(c *command.Command, late bool) { p.accept(c, late, arrived) })
 	if !hasNew {
 		return math.MaxInt64
 	}
 	return margin
+}
+
+func (p *Peer) accept(c *command.Command, late bool, arrived time.Duration) {
+	believed := &c.View
+	if queued := p.Inbox.Accept(c, late); queued != nil {
+		believed = &queued.View
+		p.Guard.Check(believed, c.Start, c.End, arrived, p.Viewer.Believable(c.View.Snapshot))
+	}
+	if log := p.server.journal; log != nil {
+		log.AddCommand(p.ID, c, late, believed)
+	}
 }
 
 func (p *Peer) queueCounts() {
@@ -143,60 +149,17 @@ func (p *Peer) deliverMessages() {
 		s.in.Reset(record)
 		if kind := s.readValue(&s.in, schema.Message, s.delivered); kind == nil {
 			p.End(errMalformed)
-		} else if handler := s.Message[kind.Index]; handler != nil {
-			handler(p, s.delivered[kind.Index])
-			s.ran("Receive", kind)
+		} else {
+			s.noteMessage(journal.Received, p, kind)
+			p.deliver(kind)
 		}
 	}
 }
 
-func (p *Peer) sendSnapshot() {
-	s := p.server
-	if e := p.focus(); e != nil {
-		p.Viewer.LookFromEntity(e)
+// deliver passes the delivered value of a kind to the game.
+func (p *Peer) deliver(kind *rules.Kind) {
+	if s := p.server; s.Message[kind.Index] != nil {
+		s.Message[kind.Index](p, s.delivered[kind.Index])
+		s.ran("Receive", kind)
 	}
-	p.Viewer.Update()
-	p.Owner.Forget(p.Owner.Next)
-	if !p.IsBot() && s.Timeout > 0 && s.Hub.Now()%deafnessChecks == 0 && p.Viewer.Deaf(s.Timeout+deafnessSlack) {
-		p.End(errDeaf)
-	}
-	if p.IsBot() || p.Err != nil {
-		return
-	}
-	s.header = snapshot.Header{
-		Number: uint32(snapshot.Low(s.Hub.Now(), snapshot.NumberBits)), SettledAge: p.Viewer.SettledAge(), Lean: p.Viewer.Lean(),
-		StepsDue: uint8(s.step - p.Owner.Next), Command: uint16(p.Inbox.Counts().Received),
-		Echo: uint16(p.report.seq), Held: snapshot.Unknown, Margin: snapshot.NoMargin,
-		Streams: p.incoming.OwesAck() || !p.events.Idle() || !p.messages.Idle(),
-	}
-	if p.report.fresh {
-		s.header.Held = heldByte(s.now - p.report.arrived)
-		if p.report.margin != math.MaxInt64 {
-			s.header.Margin = int16(min(max(p.report.margin.Milliseconds(), -math.MaxInt16), math.MaxInt16))
-		}
-	}
-	p.report.fresh = false
-	s.out.Reset()
-	messageRoom := p.Viewer.Begin(s.now)
-	if s.header.Streams {
-		patience := s.patience(p.Viewer.Flow.RoundTrip)
-		p.incoming.WriteAck(&s.out)
-		p.events.Write(&s.out, eventRoom, s.now, patience)
-		p.messages.Write(&s.out, min(messageRoom, streamRoom-s.out.Len()/8-link.SegmentOverhead), s.now, patience)
-	}
-	if s.Shared != nil {
-		s.out.Uint(uint64(s.step-s.Shared.Next), 0)
-	}
-	p.Viewer.Write(&s.out, emitter{p}, s.now)
-}
-
-// An emitter puts the header on each part of a peer's snapshot.
-type emitter struct{ *Peer }
-
-func (p emitter) Emit(part int, last bool, body *bits.Writer) {
-	s := p.server
-	s.header.Part, s.header.Last = part, last
-	s.packet = body.AppendTo(s.header.Append(s.packet[:0]))
-	p.conn.Send(s.packet)
-	s.header.Streams = false
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/foretick/foretick/internal/bits"
+	"github.com/foretick/foretick/internal/journal"
 	"github.com/foretick/foretick/internal/smallfmt"
 	"github.com/foretick/foretick/internal/snapshot"
 	"github.com/foretick/foretick/transport"
@@ -112,13 +113,20 @@ func (p *Peer) takeOver(secret Secret, ask uint64) *Peer {
 	p.conn, p.Err = nowhere{}, errMoved
 	player.issueSecret()
 	if ask == asSuccessor {
-		player.connect()
-		for _, handler := range s.Resume {
-			handler(player)
-		}
-		s.ran("OnResume", nil)
+		player.succeed()
 	}
 	return player
+}
+
+// succeed gives the player a new client.
+func (p *Peer) succeed() {
+	s := p.server
+	s.note(journal.Resume, p.ID)
+	p.connect()
+	for _, handler := range s.Resume {
+		handler(p)
+	}
+	s.ran("OnResume", nil)
 }
 
 // hasRead reports whether a packet is older than the peer's newest, as is the

@@ -10,6 +10,7 @@ import (
 
 	"github.com/foretick/foretick/internal/bits"
 	"github.com/foretick/foretick/internal/command"
+	"github.com/foretick/foretick/internal/journal"
 	"github.com/foretick/foretick/internal/predict"
 	"github.com/foretick/foretick/internal/replicate"
 	"github.com/foretick/foretick/internal/rules"
@@ -56,6 +57,7 @@ type Handlers struct {
 type Server struct {
 	endpoint
 	Handlers
+	recorder
 	World    *world.World
 	Entropy  io.Reader // for secrets; nil allows no resuming
 	MaxPeers int
@@ -78,7 +80,8 @@ type Server struct {
 	header   snapshot.Header // of the snapshot in hand
 	spare    bits.Writer     // stands in for record while the game's code runs
 	closed   error
-	stepping bool // a player's step function is running
+	script   script // nil unless it reruns a journal
+	stepping bool   // a player's step function is running
 }
 
 // NewServer returns a server at tick 0.
@@ -134,16 +137,30 @@ func (s *Server) Closed() error { return s.closed }
 // Advance moves the clock, reads the packets and runs the ticks that are due.
 // Packets come first, so that a hitch here expires nobody's input.
 func (s *Server) Advance(dt time.Duration) {
-	s.now += max(dt, 0)
-	due := s.Game.TickAt(s.now + tickSlack)
-	if first := due - s.Game.TickAt(maxCatchUp); first > s.tick {
-		s.skipTo(first)
-	}
+	due := s.moveClock(dt)
 	for _, peers := range [...][]*Peer{s.Peers, s.arriving} {
 		for _, p := range peers {
 			p.receive(dt, due-s.tick)
 		}
 	}
+	if s.runUntil(due); s.journal != nil {
+		s.advanced(s.tick)
+	}
+}
+
+// moveClock returns the last tick that is due.
+func (s *Server) moveClock(dt time.Duration) (due int64) {
+	s.now, s.phase = s.now+max(dt, 0), journal.Receiving
+	s.note(journal.Advance, 0, int64(s.now))
+	due = s.Game.TickAt(s.now + tickSlack)
+	if first := due - s.Game.TickAt(maxCatchUp); first > s.tick {
+		s.skipTo(first)
+	}
+	return due
+}
+
+func (s *Server) runUntil(due int64) {
+	s.phase = journal.Ticking
 	s.reap()
 	for s.tick < due {
 		s.runTick()
@@ -152,6 +169,7 @@ func (s *Server) Advance(dt time.Duration) {
 			s.snapshot(n)
 		}
 	}
+	s.phase = journal.Between
 }
 
 func (s *Server) skipTo(tick int64) {
@@ -185,6 +203,7 @@ func (s *Server) runTick() {
 	}
 	s.ran("OnTick", nil)
 	s.tick++
+	s.noteTick()
 	s.World.Tick = s.tick + 1
 }
 
@@ -192,6 +211,7 @@ func (s *Server) snapshot(n int64) {
 	if s.Shared != nil {
 		s.prepareShared()
 	}
+	s.note(journal.Snapshot, 0, n)
 	s.Hub.Capture(n)
 	if len(s.byPlace) != len(s.Peers) || n%resortEvery == 0 {
 		s.byPlace = append(s.byPlace[:0], s.Peers...)
@@ -207,7 +227,9 @@ func (s *Server) snapshot(n int64) {
 
 func (s *Server) join(p *Peer) {
 	s.lastPeer++
-	p.start(s.lastPeer)
+	p.ID = s.lastPeer
+	s.noteJoin(p)
+	p.start()
 	s.Peers, s.byID[p.ID] = append(s.Peers, p), p
 	if p.Name != "" {
 		s.byName[p.Name] = p
@@ -243,6 +265,7 @@ func (s *Server) dismiss() {
 		}
 		p := s.Peers[i]
 		s.Peers, s.byPlace = slices.Delete(s.Peers, i, i+1), slices.Delete(s.byPlace, 0, len(s.byPlace))
+		s.note(journal.Leave, p.ID, s.phase)
 		for _, handler := range s.Leave {
 			handler(p)
 		}

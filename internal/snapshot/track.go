@@ -2,7 +2,11 @@
 // datagrams that carry them.
 package snapshot
 
-import "github.com/foretick/foretick/internal/delta"
+import (
+	"slices"
+
+	"github.com/foretick/foretick/internal/delta"
+)
 
 const (
 	// MaxParts is the most datagrams of one snapshot.
@@ -70,6 +74,15 @@ func (t *Track) Reset(words int) {
 	stride := rowHeader + words
 	*t = Track{rows: t.rows, stride: int32(stride), capacity: int32(len(t.rows) / stride)}
 }
+
+// Clone returns a copy that shares no memory.
+func (t Track) Clone() Track {
+	t.rows = slices.Clone(t.rows)
+	return t
+}
+
+// Words returns the size of the track's memory.
+func (t *Track) Words() int { return len(t.rows) }
 
 // Len returns the number of rows.
 func (t *Track) Len() int { return int(t.count) }

@@ -1,6 +1,9 @@
 package view
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/schema"
 	"github.com/foretick/foretick/internal/snapshot"
@@ -33,6 +36,9 @@ type Roster struct {
 	Lives  []Life
 	newest map[uint64]int32
 }
+
+// Clone returns a copy that shares no memory.
+func (r *Roster) Clone() Roster { return Roster{slices.Clone(r.Lives), maps.Clone(r.newest)} }
 
 // Begin puts a life at an index, in place of any that was there.
 func (r *Roster) Begin(index int32, life Life) {

@@ -23,13 +23,21 @@ type Entity struct {
 	Teleported bool           // since the last Sweep
 
 	place   int // in its pool
-	touched bool
+	touched [sweepers]bool
 }
+
+// Two sweep a world, each at its own times.
+const (
+	forSnapshots = iota
+	forJournal
+	sweepers
+)
 
 // A chunk holds entities side by side, and a copy of them as last swept.
 type chunk struct {
-	live, swept unsafe.Pointer
-	entities    [chunkSize]*Entity
+	live     unsafe.Pointer
+	swept    [sweepers]unsafe.Pointer
+	entities [chunkSize]*Entity
 }
 
 type pool struct {
@@ -60,7 +68,8 @@ type World struct {
 	pools   []pool
 	byID    map[uint64]*Entity
 	slots   freeList
-	touched []*Entity
+	touched [sweepers][]*Entity
+	watched bool // for a journal
 	lastID  uint64
 }
 
@@ -80,7 +89,7 @@ func (w *World) Spawn(kind *rules.Kind, id uint64, state unsafe.Pointer) *Entity
 	p := &w.pools[kind.Index]
 	e := &Entity{ID: id, Kind: kind, Born: w.Tick, Slot: int32(w.slots.take()), place: p.places.take()}
 	if e.place/chunkSize == len(p.chunks) {
-		p.chunks = append(p.chunks, &chunk{live: kind.New(chunkSize), swept: kind.New(chunkSize)})
+		p.chunks = append(p.chunks, &chunk{live: kind.New(chunkSize)})
 	}
 	c, i := p.chunks[e.place/chunkSize], e.place%chunkSize
 	e.State = unsafe.Add(c.live, uintptr(i)*kind.Type.Size())
@@ -99,10 +108,27 @@ func (w *World) Despawn(e *Entity) {
 
 // Touch has the next Sweep report an entity, for a change outside its state.
 func (w *World) Touch(e *Entity) {
-	if !e.touched {
-		e.touched, w.touched = true, append(w.touched, e)
+	if w.touch(e, forSnapshots); w.watched {
+		w.touch(e, forJournal)
 	}
 }
+
+func (w *World) touch(e *Entity, sweeper int) {
+	if !e.touched[sweeper] {
+		e.touched[sweeper], w.touched[sweeper] = true, append(w.touched[sweeper], e)
+	}
+}
+
+// Watch readies a world that was never swept for Changes.
+func (w *World) Watch() {
+	w.watched = true
+	for _, e := range w.touched[forSnapshots] {
+		w.touch(e, forJournal)
+	}
+}
+
+// Unwatch ends what Watch began.
+func (w *World) Unwatch() { w.watched, w.touched[forJournal] = false, nil }
 
 // Find returns the live entity with an id, or nil.
 func (w *World) Find(id uint64) *Entity { return w.byID[id] }
@@ -122,36 +148,55 @@ func (w *World) At(kind *rules.Kind, place int) *Entity {
 // each live one whose memory has changed. Games write through plain pointers, so
 // comparing is the only way to miss nothing.
 func (w *World) Sweep(game *rules.Game, touched, changed func(*Entity)) {
-	for _, e := range w.touched {
+	for _, e := range w.touched[forSnapshots] {
 		touched(e)
-		e.touched, e.Teleported = false, false
-		if e.Died != 0 {
+		if e.Teleported = false; e.Died != 0 {
 			p := &w.pools[e.Kind.Index]
 			p.chunks[e.place/chunkSize].entities[e.place%chunkSize] = nil
 			p.places.free, w.slots.free = append(p.places.free, e.place), append(w.slots.free, int(e.Slot))
 		}
 	}
-	clear(w.touched)
-	w.touched = w.touched[:0]
-	for i, kind := range game.Kinds {
-		for _, c := range w.pools[i].chunks {
-			c.sweep(kind, changed)
-		}
-	}
+	w.sweep(game, forSnapshots, changed)
 }
 
-func (c *chunk) sweep(kind *rules.Kind, changed func(*Entity)) {
+// Changes is Sweep for a journal, and changes nothing for Sweep.
+func (w *World) Changes(game *rules.Game, touched, changed func(*Entity)) {
+	for _, e := range w.touched[forJournal] {
+		touched(e)
+	}
+	w.sweep(game, forJournal, changed)
+}
+
+// sweep reports the changed entities, but for the touched, which it forgets.
+func (w *World) sweep(game *rules.Game, sweeper int, changed func(*Entity)) {
+	for i, kind := range game.Kinds {
+		p := &w.pools[i]
+		for j, c := range p.chunks {
+			c.sweep(kind, min(p.places.used-j*chunkSize, chunkSize), sweeper, changed)
+		}
+	}
+	for _, e := range w.touched[sweeper] {
+		e.touched[sweeper] = false
+	}
+	clear(w.touched[sweeper])
+	w.touched[sweeper] = w.touched[sweeper][:0]
+}
+
+func (c *chunk) sweep(kind *rules.Kind, used, sweeper int, changed func(*Entity)) {
 	size := kind.Type.Size()
-	if same(c.live, c.swept, chunkSize*size) {
+	if c.swept[sweeper] == nil {
+		c.swept[sweeper] = kind.New(chunkSize)
+	}
+	if same(c.live, c.swept[sweeper], uintptr(used)*size) {
 		return
 	}
-	for i, e := range &c.entities {
-		live, swept := unsafe.Add(c.live, uintptr(i)*size), unsafe.Add(c.swept, uintptr(i)*size)
+	for i, e := range c.entities[:used] {
+		live, swept := unsafe.Add(c.live, uintptr(i)*size), unsafe.Add(c.swept[sweeper], uintptr(i)*size)
 		if same(live, swept, size) {
 			continue
 		}
 		kind.Copy(swept, live)
-		if e != nil {
+		if e != nil && e.Died == 0 && !e.touched[sweeper] {
 			changed(e)
 		}
 	}

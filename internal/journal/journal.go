@@ -1,0 +1,158 @@
+// Package journal is what a room notes of itself while it is recorded: a log of
+// records, each a type, a key and some numbers. Noting one only copies words, so a
+// tick can afford it. Nothing here depends on the wire format.
+//
+// Stored recordings hold these records, as docs/recording-format.md lists them. So
+// a type never changes its number or its fields without a new format.
+package journal
+
+import "slices"
+
+// A Type says what a record's key and fields mean.
+type Type uint8
+
+// The types, each with its key and then its fields.
+const (
+	Advance  Type = iota + 1 // 0; the server's clock. What follows is read before its ticks run
+	Tick                     // 0; the number of the tick that has just ended
+	Snapshot                 // 0; the number of the snapshot that is being taken
+
+	Entity  // entity; kind, owner, teleported. Its State follows
+	State   // entity; its exact words
+	Despawn // entity
+
+	Join     // peer; see Joining
+	Resume   // peer
+	End      // peer; see Ending
+	Leave    // peer; phase
+	Ack      // peer; see AddAck
+	Command  // peer; see Given
+	Received // peer; kind, and the words of a message from it
+
+	Event   // peer or 0; see Happening
+	Sent    // peer; kind, and the words of a message to it
+	Backlog // peer; the count of its Send that failed
+	Claim   // peer; step, entity
+	Follow  // peer; entity
+
+	Enter  // peer; own, index, entity, kind, level, first tick
+	Exit   // peer; own, index, the tick at which it left
+	Parcel // peer; see Manifest
+	Row    // entity; still, teleport, and its words as they are sent. Each further level has the next type
+
+	Types = Row + 4
+)
+
+// fewest holds the fields that each type has at least.
+var fewest = [Types]int{
+	Advance: 1, Tick: 1, Snapshot: 1, Entity: 3, Join: 3, End: 3, Leave: 1, Ack: ackFields, Command: givenFields,
+	Received: 1, Event: happeningFields, Sent: 1, Backlog: 1, Claim: 2, Follow: 1, Enter: 6, Exit: 3, Parcel: manifestFields,
+	Row: 2, Row + 1: 2, Row + 2: 2, Row + 3: 2,
+}
+
+// Fits reports whether there is such a type, and it can have that many fields.
+func (t Type) Fits(fields int) bool { return t > 0 && t < Types && fields >= fewest[t] }
+
+// The phases in which a peer ends or leaves.
+const (
+	Between   = iota // two calls of Advance
+	Receiving        // its packets
+	Ticking          // which the game's code alone can cause
+)
+
+// The causes of an End that a game can tell apart.
+const (
+	Otherwise = iota
+	TimedOut
+	Closed // by the client, whose reason is the text
+)
+
+// A Record's fields lie in its log's memory.
+type Record struct {
+	Type   Type
+	Key    int64
+	Fields []int64
+}
+
+// Size returns the words that the record takes in a log.
+func (r Record) Size() int { return headWords + len(r.Fields) }
+
+// A Log is records end to end. Each starts with a word for its type and size, and its key.
+type Log struct {
+	Words []int64
+	last  int // where the last record starts
+}
+
+const (
+	headWords = 2
+	sizeShift = 8
+)
+
+// Add appends a record.
+func (l *Log) Add(t Type, key int64, fields ...int64) { copy(l.Open(t, key, len(fields)), fields) }
+
+// Open appends a record, and returns its fields for the caller to fill.
+func (l *Log) Open(t Type, key int64, fields int) []int64 {
+	l.last = len(l.Words)
+	words := l.grow(headWords + fields)
+	words[0], words[1] = int64(t)|int64(fields)<<sizeShift, key
+	return words[headWords:]
+}
+
+// Extend gives the last record more fields, for the caller to fill.
+func (l *Log) Extend(fields int) []int64 {
+	l.Words[l.last] += int64(fields) << sizeShift
+	return l.grow(fields)
+}
+
+func (l *Log) grow(n int) []int64 {
+	start := len(l.Words)
+	l.Words = slices.Grow(l.Words, n)[:start+n]
+	return l.Words[start:]
+}
+
+// addText extends the last record by a string: its length, then 8 bytes a word.
+func (l *Log) addText(text string) {
+	words := l.Extend(1 + (len(text)+7)/8)
+	clear(words)
+	words[0] = int64(len(text))
+	for i := range len(text) {
+		words[1+i/8] |= int64(text[i]) << (i % 8 * 8)
+	}
+}
+
+// text undoes addText, as far as the fields go.
+func text(fields []int64) (value string, rest []int64) {
+	bytes := make([]byte, min(uint64(fields[0]), uint64(8*len(fields[1:]))))
+	for i := range bytes {
+		bytes[i] = byte(fields[1+i/8] >> (i % 8 * 8))
+	}
+	return string(bytes), fields[1+(len(bytes)+7)/8:]
+}
+
+// First splits the words of a log that is not empty after its first record.
+func First(words []int64) (r Record, rest []int64) {
+	end := headWords + words[0]>>sizeShift
+	return Record{Type(words[0]), words[1], words[headWords:end:end]}, words[end:]
+}
+
+// All yields the records.
+func (l *Log) All(yield func(Record) bool) {
+	for words := l.Words; len(words) > 0; {
+		var r Record
+		if r, words = First(words); !yield(r) {
+			return
+		}
+	}
+}
+
+// Reset empties the log, and keeps its memory.
+func (l *Log) Reset() { l.Words = l.Words[:0] }
+
+// Flag returns a bool as a field.
+func Flag(b bool) int64 {
+	if b {
+		return 1
+	}
+	return 0
+}

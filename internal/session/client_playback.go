@@ -1,0 +1,106 @@
+package session
+
+import (
+	"time"
+
+	"github.com/foretick/foretick/internal/command"
+	"github.com/foretick/foretick/internal/journal"
+	"github.com/foretick/foretick/internal/predict"
+	"github.com/foretick/foretick/internal/replicate"
+	"github.com/foretick/foretick/internal/schema"
+	"github.com/foretick/foretick/internal/view"
+	"github.com/foretick/foretick/transport"
+)
+
+// This file lets a recording stand in for a client's connection, clocks and player.
+// The client then predicts, reconciles and draws with its usual code.
+
+// Nowhere returns a connection that carries nothing.
+func Nowhere() transport.Conn { return nowhere{} }
+
+// Restart makes the client one of the given player that knows only what a mirror
+// holds. It keeps its options and handlers.
+func (c *Client) Restart(id uint32, mirror *replicate.Mirror) {
+	c.ID, c.Err, c.Follows, c.Totals = id, nil, 0, Totals{}
+	c.begin(mirror)
+	for _, p := range c.Predictors {
+		p.Peer = id
+	}
+}
+
+// Arrived takes a snapshot that has been put in the mirror. ownComplete says that
+// it has all the client's own entities.
+func (c *Client) Arrived(m journal.Manifest, ownComplete bool) {
+	steps := m.Snapshot * c.Game.TicksPerSnapshot * c.Game.StepsPerTick
+	c.newest = arrival{step: max(0, steps-m.StepsDue), sharedStep: max(0, steps-m.SharedDue), unreconciled: ownComplete}
+	c.Snapshots++
+}
+
+// Post takes a record of something that the server told the client, as of its newest snapshot.
+func (c *Client) Post(r journal.Record) error {
+	switch r.Type {
+	case journal.Sent:
+		kind := c.unpackMessage(r.Fields[0], r.Fields[1:])
+		if kind == nil {
+			return ErrDamaged
+		}
+		c.record.Reset()
+		c.writeValue(kind, c.delivered[kind.Index])
+		c.incoming.Put(&c.record)
+		return nil
+	case journal.Claim:
+		c.writeClaim(r.Fields[0], uint64(r.Fields[1]))
+	case journal.Follow:
+		c.writeFollow(uint64(r.Fields[0]))
+	case journal.Event:
+		if err := c.writeHappening(r.Happening()); err != nil {
+			return err
+		}
+	}
+	c.packet = c.record.AppendTo(c.packet[:0])
+	c.readEvent(c.packet)
+	return c.Err
+}
+
+func (c *Client) writeHappening(h journal.Happening) error {
+	kind := c.Game.KindAt(h.Kind)
+	if kind == nil || kind.Use != schema.Event || len(h.Words) != kind.Layouts[schema.Exact].Words {
+		return ErrDamaged
+	}
+	value := c.delivered[kind.Index]
+	if kind.Layouts[schema.Exact].Unpack(h.Words, value); h.Verdict == journal.Announced {
+		c.writeAnnouncement(h.Tick, kind, value)
+	} else {
+		c.writeConfirmation(&predict.Event{Kind: kind, Step: h.Step, Ordinal: int(h.Ordinal), Source: uint64(h.Source)}, value)
+	}
+	return nil
+}
+
+// Give takes a recorded command, whose steps run once a view reaches them.
+func (c *Client) Give(given *command.Command) { c.Predictor.Outbox.Add(given) }
+
+// Show is the frame that drew a view, dt after the last.
+func (c *Client) Show(v view.View, dt time.Duration) {
+	c.ease(dt)
+	c.cancelUnruled()
+	c.reconcile()
+	c.runTo((v.Self + view.StepUnit - 1) / view.StepUnit)
+	c.draw(v)
+	c.handovers.start(&c.Scene)
+	c.deliver()
+}
+
+// Watch is Show for one who predicts nothing, and interpolates what it owns too.
+func (c *Client) Watch(v view.View) {
+	c.Scene.Others.View, c.watched = v, c.Scene.Others
+	c.watched.View, c.watched.Source = v, &c.mirror.Own
+	c.Scene.SetOwn(&c.watched)
+	c.keepFor(v)
+	c.deliver()
+}
+
+// Skip passes a view by at little cost. Nothing is predicted, and no handler runs.
+func (c *Client) Skip(v view.View) {
+	c.Predictor.Outbox.Confirm(c.newest.step)
+	c.keepFor(v)
+}

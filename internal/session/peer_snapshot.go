@@ -1,0 +1,93 @@
+package session
+
+import (
+	"math"
+	"time"
+
+	"github.com/foretick/foretick/internal/bits"
+	"github.com/foretick/foretick/internal/journal"
+	"github.com/foretick/foretick/internal/link"
+	"github.com/foretick/foretick/internal/smallfmt"
+	"github.com/foretick/foretick/internal/snapshot"
+)
+
+const (
+	// The most bytes of a snapshot that its events take, and its reliable data in all.
+	eventRoom  = 600
+	streamRoom = 1000
+	// A client that talks but does not listen gets deafnessSlack longer than a
+	// silent one. That is checked once in deafnessChecks snapshots.
+	deafnessSlack  = 5 * time.Second
+	deafnessChecks = 16
+)
+
+var errDeaf = smallfmt.Errorf("%w: the client does not acknowledge what it is sent", ErrTimeout)
+
+func (p *Peer) sendSnapshot() {
+	s := p.server
+	if e := p.focus(); e != nil {
+		p.Viewer.LookFromEntity(e)
+	}
+	p.Viewer.Update()
+	p.Owner.Forget(p.Owner.Next)
+	if !p.IsBot() && s.Timeout > 0 && s.Hub.Now()%deafnessChecks == 0 && p.Viewer.Deaf(s.Timeout+deafnessSlack) {
+		p.doomed = errDeaf
+	}
+	if p.IsBot() || p.Err != nil {
+		return
+	}
+	p.fillHeader()
+	s.out.Reset()
+	p.writeStreams(p.Viewer.Begin(s.now))
+	m := journal.Manifest{StreamBits: int64(s.out.Len()), StepsDue: s.step - p.Owner.Next}
+	if s.Shared != nil {
+		m.SharedDue = s.step - s.Shared.Next
+		s.out.Uint(uint64(m.SharedDue), 0)
+	}
+	if p.Viewer.Write(&s.out, emitter{p}, s.now); s.journal != nil {
+		p.Viewer.Note(m)
+	}
+}
+
+func (p *Peer) fillHeader() {
+	s := p.server
+	s.header = snapshot.Header{
+		Number: uint32(snapshot.Low(s.Hub.Now(), snapshot.NumberBits)), SettledAge: p.Viewer.SettledAge(), Lean: p.Viewer.Lean(),
+		StepsDue: uint8(s.step - p.Owner.Next), Command: uint16(p.Inbox.Counts().Received),
+		Echo: uint16(p.report.seq), Held: snapshot.Unknown, Margin: snapshot.NoMargin,
+		Streams: p.incoming.OwesAck() || !p.events.Idle() || !p.messages.Idle(),
+	}
+	if p.report.fresh {
+		s.header.Held = heldByte(s.now - p.report.arrived)
+		if p.report.margin != math.MaxInt64 {
+			s.header.Margin = int16(min(max(p.report.margin.Milliseconds(), -math.MaxInt16), math.MaxInt16))
+		}
+	}
+	p.report.fresh = false
+}
+
+func (p *Peer) writeStreams(messageRoom int) {
+	s := p.server
+	if s.script != nil {
+		// What they took decides what else fits, and so what the player saw.
+		for range s.script[cue{journal.Parcel, int64(p.ID), s.Hub.Now()}] {
+			s.out.Bool(false)
+		}
+	} else if s.header.Streams {
+		patience := s.patience(p.Viewer.Flow.RoundTrip)
+		p.incoming.WriteAck(&s.out)
+		p.events.Write(&s.out, eventRoom, s.now, patience)
+		p.messages.Write(&s.out, min(messageRoom, streamRoom-s.out.Len()/8-link.SegmentOverhead), s.now, patience)
+	}
+}
+
+// An emitter puts the header on each part of a peer's snapshot.
+type emitter struct{ *Peer }
+
+func (p emitter) Emit(part int, last bool, body *bits.Writer) {
+	s := p.server
+	s.header.Part, s.header.Last = part, last
+	s.packet = body.AppendTo(s.header.Append(s.packet[:0]))
+	p.conn.Send(s.packet)
+	s.header.Streams = false
+}

@@ -1,0 +1,117 @@
+package replay
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/foretick/foretick/internal/clock"
+	"github.com/foretick/foretick/internal/rules"
+	"github.com/foretick/foretick/internal/schema"
+)
+
+// Labels say which match a recording is of.
+type Labels struct {
+	Game    string            `json:"game"`
+	Room    string            `json:"room,omitempty"`
+	Notes   map[string]string `json:"notes,omitempty"`
+	Started time.Time         `json:"started"`
+}
+
+// A header is the JSON at the start of a file.
+type header struct {
+	Labels
+	TickRate         int64       `json:"tick_rate"`
+	StepsPerTick     int64       `json:"steps_per_tick"`
+	TicksPerSnapshot int64       `json:"ticks_per_snapshot"`
+	Schema           []string    `json:"schema"`
+	Input            structure   `json:"input"`
+	Kinds            []structure `json:"kinds"`
+}
+
+// A structure describes the exact words of one of the game's types.
+type structure struct {
+	Name   string  `json:"name"`
+	Role   string  `json:"role,omitempty"`
+	Words  int     `json:"words"`
+	Fields []field `json:"fields,omitempty"`
+}
+
+type field struct {
+	Name string  `json:"name"`
+	Type string  `json:"type"`
+	Word int     `json:"word"`
+	Axis string  `json:"axis,omitempty"` // of the position: x and y span the ground, and z is up
+	Turn float64 `json:"turn,omitempty"` // of an angle
+}
+
+func headerOf(game *rules.Game, options Options) header {
+	h := header{
+		Labels:   Labels{game.Name, options.Room, options.Notes, time.Now().UTC().Truncate(time.Millisecond)},
+		TickRate: game.TickRate, StepsPerTick: game.StepsPerTick, TicksPerSnapshot: game.TicksPerSnapshot,
+		Schema: game.Lines, Input: describe(game.Input, ""),
+	}
+	for _, kind := range game.Kinds {
+		h.Kinds = append(h.Kinds, describe(kind.Plan, game.Role(kind)))
+	}
+	return h
+}
+
+func describe(plan *schema.Plan, role string) structure {
+	s, axes := structure{Name: plan.Name, Role: role}, "xyz"
+	if plan.Ground[1] == 2 {
+		axes = "xzy"
+	}
+	for _, leaf := range plan.Leaves {
+		f := field{Name: leaf.Name, Type: leaf.Scalar.String(), Word: s.Words, Turn: leaf.Turn()}
+		if i := slices.Index(plan.Axes, leaf); i >= 0 {
+			f.Axis = axes[i : i+1]
+		}
+		s.Fields, s.Words = append(s.Fields, f), s.Words+leaf.Words()
+	}
+	return s
+}
+
+func (h *header) rates() clock.Rates {
+	return clock.Rates{TickRate: h.TickRate, StepsPerTick: h.StepsPerTick, TicksPerSnapshot: h.TicksPerSnapshot}
+}
+
+// kind returns the kind with an index, or nil.
+func (h *header) kind(index int64) *structure {
+	if uint64(index) >= uint64(len(h.Kinds)) {
+		return nil
+	}
+	return &h.Kinds[index]
+}
+
+func (h *header) check() error {
+	const mostPerSecond = 1 << 20
+	for _, rate := range [...]int64{h.TickRate, h.StepsPerTick, h.TicksPerSnapshot} {
+		if rate < 1 || rate > mostPerSecond {
+			return errors.New("its header has no rates")
+		}
+	}
+	for _, kind := range h.Kinds {
+		if slices.ContainsFunc(kind.Fields, func(f field) bool { return f.Word < 0 || f.Word >= kind.Words }) {
+			return fmt.Errorf("its header has a field outside the kind %q", kind.Name)
+		}
+	}
+	return nil
+}
+
+// matches returns an error unless the recording is of a game with this schema.
+func (h *header) matches(game *rules.Game) error {
+	line := func(lines []string, i int) string {
+		if i < len(lines) {
+			return lines[i]
+		}
+		return "nothing more"
+	}
+	for i := range max(len(h.Schema), len(game.Lines)) {
+		if recorded, given := line(h.Schema, i), line(game.Lines, i); recorded != given {
+			return fmt.Errorf("%w: the recording has %q where the game has %q", ErrMismatch, recorded, given)
+		}
+	}
+	return nil
+}

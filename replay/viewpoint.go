@@ -1,0 +1,177 @@
+package replay
+
+import (
+	"slices"
+
+	"github.com/foretick/foretick/internal/command"
+	"github.com/foretick/foretick/internal/journal"
+	"github.com/foretick/foretick/internal/link"
+	"github.com/foretick/foretick/internal/schema"
+	"github.com/foretick/foretick/internal/snapshot"
+	"github.com/foretick/foretick/internal/view"
+)
+
+// A viewpoint picks out of a recording what one client is to be fed.
+type viewpoint interface {
+	take(r journal.Record, f *feed) error
+	clone() viewpoint
+	words() int // of memory, about
+}
+
+// A seat is the viewpoint of a player with a client. It rebuilds each snapshot as
+// that client was sent it, and finds out which arrived.
+type seat struct {
+	format *command.Format
+	rows   map[int64]*rows // by entity
+	tables [2][]view.Life  // the others, and its own
+	held   int
+	ack    link.Ack
+}
+
+// rows has an entity's newest Row record at each level.
+type rows [schema.Levels][]int64
+
+func (s *seat) words() int { return s.held + entityWords*(len(s.tables[0])+len(s.tables[1])) }
+
+func (s *seat) clone() viewpoint {
+	c := *s
+	c.rows, c.ack = make(map[int64]*rows, len(s.rows)), link.Ack{}
+	for id, levels := range s.rows {
+		twin := *levels
+		for i := range twin {
+			twin[i] = slices.Clone(twin[i])
+		}
+		c.rows[id] = &twin
+	}
+	for i := range c.tables {
+		c.tables[i] = slices.Clone(c.tables[i])
+	}
+	return &c
+}
+
+func (s *seat) take(r journal.Record, f *feed) error {
+	switch {
+	case r.Type >= journal.Row:
+		return s.keepRow(r)
+	case r.Type == journal.Despawn:
+		s.dropRows(r.Key)
+	case r.Type == journal.Event && slices.Contains(r.Happening().To, f.peer):
+		f.tell(r)
+	case r.Key == f.peer:
+		return s.takeOwn(r, f)
+	}
+	return nil
+}
+
+func (s *seat) keepRow(r journal.Record) error {
+	levels := s.rows[r.Key]
+	if levels == nil {
+		levels, s.held = new(rows), s.held+entityWords
+		s.rows[r.Key] = levels
+	}
+	row := &levels[r.Type-journal.Row]
+	if s.held += len(r.Fields) - len(*row); s.held > maxHeld {
+		return tooMuch("its entities")
+	}
+	*row = append((*row)[:0], r.Fields...)
+	return nil
+}
+
+func (s *seat) dropRows(id int64) {
+	if levels := s.rows[id]; levels != nil {
+		s.held -= entityWords
+		for _, row := range levels {
+			s.held -= len(row)
+		}
+		delete(s.rows, id)
+	}
+}
+
+// takeOwn takes a record whose key, if that is a peer, is this player.
+func (s *seat) takeOwn(r journal.Record, f *feed) error {
+	switch r.Type {
+	case journal.Resume, journal.Sent, journal.Claim, journal.Follow:
+		f.tell(r)
+	case journal.Ack:
+		r.Ack(&s.ack)
+		for i, parts := range s.ack.Parts {
+			if _, waits := f.parts[s.ack.First()+int64(i)]; waits {
+				f.parts[s.ack.First()+int64(i)] |= parts
+			}
+		}
+	case journal.Command:
+		return s.takeCommand(r, f)
+	case journal.Enter:
+		return s.enter(r, f)
+	case journal.Exit:
+		table := s.tables[journal.Flag(r.Fields[0] != 0)]
+		if uint64(r.Fields[1]) >= uint64(len(table)) {
+			return errDamaged
+		}
+		table[r.Fields[1]].Until = r.Fields[2]
+	case journal.Parcel:
+		return s.takeParcel(r, f)
+	}
+	return nil
+}
+
+// takeCommand keeps a view to what the client could have drawn, since it may have lied.
+func (s *seat) takeCommand(r journal.Record, f *feed) error {
+	c := r.Given().Command
+	if !s.format.Possible(&c) {
+		return errDamaged
+	}
+	c.View.Snapshot = min(max(c.View.Snapshot, 0), f.snapshot)
+	c.View.Time = min(max(c.View.Time, 0), view.SnapshotTime(f.game.Rates, c.View.Snapshot))
+	f.commands.AddCommand(0, &c, false, &c.View)
+	return f.checkSize()
+}
+
+func (s *seat) enter(r journal.Record, f *feed) error {
+	w, own := r.Fields, r.Fields[0] != 0
+	table, kind, level := &s.tables[journal.Flag(own)], f.game.KindAt(w[3]), schema.Level(w[4])
+	if uint64(w[1]) > uint64(min(len(*table), snapshot.MaxIndexes)) || w[2] == 0 || kind == nil || !kind.IsEntity() ||
+		uint64(w[4]) >= uint64(schema.Levels) || own != (level == schema.Exact) || own && kind.Use != schema.Predicted {
+		return errDamaged
+	}
+	if int(w[1]) == len(*table) {
+		*table = append(*table, view.Life{})
+	}
+	(*table)[w[1]] = view.Life{ID: uint64(w[2]), Kind: kind, Level: level, Since: w[5]}
+	return nil
+}
+
+func (s *seat) takeParcel(r journal.Record, f *feed) error {
+	m, lastOwn := r.Manifest(), 0
+	if m.Snapshot != f.snapshot || uint64(m.StepsDue|m.SharedDue) > maxTick {
+		return errDamaged
+	}
+	for run := range r.Runs {
+		table := s.tables[journal.Flag(run.Own)]
+		if run.First < 0 || int(run.End) > len(table) || uint64(run.Extra) >= 1<<snapshot.ExtraBits {
+			return errDamaged
+		}
+		if run.Own {
+			lastOwn = run.Part
+		}
+		for index := run.First; index < run.End; index++ {
+			if err := s.send(&run, slot{run.Own, index}, &table[index], f); err != nil {
+				return err
+			}
+		}
+	}
+	f.endSnapshot(m, lastOwn, 0)
+	return nil
+}
+
+func (s *seat) send(run *journal.Run, at slot, life *view.Life, f *feed) error {
+	if run.Leaves {
+		return f.addExit(at, run.Part, life.Until)
+	}
+	levels, level := s.rows[int64(life.ID)], life.Kind.LayoutID(life.Level)%int(schema.Levels)
+	if levels == nil || levels[level] == nil {
+		return errDamaged
+	}
+	row := levels[level]
+	return f.addState(at, run.Part, life, view.Sample{Extra: run.Extra, Still: row[0] * journal.Flag(run.TellsStill), Teleport: row[1], Words: row[2:]})
+}

@@ -1,0 +1,98 @@
+package replay
+
+import (
+	"slices"
+
+	"github.com/foretick/foretick/internal/journal"
+)
+
+// entityWords is about what an entity takes of memory besides its state.
+const entityWords = 24
+
+type entity struct {
+	kind       int64
+	owner      int64
+	born       int64 // a tick
+	teleported bool  // since the changes were last taken
+	changed    bool
+	state      []int64
+}
+
+// A change names an entity that was spawned, changed or, at a tick, despawned.
+type change struct{ id, died int64 }
+
+// A world follows the exact state of a recording's entities.
+type world struct {
+	header   *header
+	tick     int64 // the last that has ended
+	entities map[int64]*entity
+	changes  []change
+	words    int // of memory
+}
+
+func newWorld(h *header) *world { return &world{header: h, entities: map[int64]*entity{}} }
+
+func (w *world) take(r journal.Record) error {
+	switch r.Type {
+	case journal.Tick:
+		w.tick = r.Fields[0]
+	case journal.Entity:
+		return w.declare(r.Key, r.Fields[0], r.Fields[1], r.Fields[2] != 0)
+	case journal.State:
+		e := w.entities[r.Key]
+		if e == nil || len(r.Fields) != len(e.state) {
+			return errDamaged
+		}
+		copy(e.state, r.Fields)
+		w.touch(r.Key, e)
+	case journal.Despawn:
+		if e := w.entities[r.Key]; e != nil {
+			delete(w.entities, r.Key)
+			w.changes, w.words = append(w.changes, change{r.Key, w.tick + 1}), w.words-len(e.state)-entityWords
+		}
+	}
+	return nil
+}
+
+func (w *world) declare(id, kind, owner int64, teleported bool) error {
+	e, described := w.entities[id], w.header.kind(kind)
+	if described == nil || described.Words < 0 || described.Words > maxChunkWords || id == 0 || e != nil && e.kind != kind {
+		return errDamaged
+	}
+	if e == nil {
+		if w.words += described.Words + entityWords; w.words+entityWords*len(w.changes) > maxHeld {
+			return tooMuch("its entities")
+		}
+		e = &entity{kind: kind, born: w.tick + 1, state: make([]int64, described.Words)}
+		w.entities[id] = e
+	}
+	e.owner, e.teleported = owner, e.teleported || teleported
+	w.touch(id, e)
+	return nil
+}
+
+func (w *world) touch(id int64, e *entity) {
+	if !e.changed {
+		e.changed, w.changes = true, append(w.changes, change{id: id})
+	}
+}
+
+// settle forgets the changes so far.
+func (w *world) settle() {
+	for _, c := range w.changes {
+		if e := w.entities[c.id]; e != nil {
+			e.changed, e.teleported = false, false
+		}
+	}
+	w.changes = w.changes[:0]
+}
+
+func (w *world) clone() *world {
+	c := *w
+	c.entities, c.changes = make(map[int64]*entity, len(w.entities)), slices.Clone(w.changes)
+	for id, e := range w.entities {
+		twin := *e
+		twin.state, c.entities[id] = slices.Clone(e.state), &twin
+	}
+	return &c
+}
