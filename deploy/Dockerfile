@@ -4,7 +4,7 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-RUN CGO_ENABLED=0 go build -trimpath -ldflags=-s -o /out/foretick ./cmd/foretick
+RUN CGO_ENABLED=0 go build -ldflags=-s -o /out/foretick ./cmd/foretick
 
 FROM scratch
 COPY --from=build /out/foretick /foretick

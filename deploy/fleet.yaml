@@ -46,12 +46,14 @@ spec:
                 - --http=0.0.0.0:4080
                 - --webtransport=0.0.0.0:4433
                 - --origin=https://game.example
-                - --metrics=0.0.0.0:9090
+                - --metrics=0.0.0.0:9464
+                - --log-format=json
                 - --ticket-key=/keys/ticket.pub
                 - --max-rooms=50
+                - --room-players=10
                 - --drain=15m
               ports:
-                - {name: metrics, containerPort: 9090}
+                - {name: metrics, containerPort: 9464}
               # No limit on CPU: throttling makes ticks late.
               resources:
                 requests: {cpu: "1", memory: 512Mi}

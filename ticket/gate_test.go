@@ -247,12 +247,12 @@ func FuzzAdmit(f *testing.F) {
 	f.Fuzz(func(t *testing.T, input string) {
 		g, encode := gateSince(started), new(jwt.Token).EncodeSegment
 		_, err := g.Admit(input, "", now)
-		refusalOf(t, err)
+		_ = refusalOf(t, err)
 		text := encode([]byte(`{"alg":"EdDSA"}`)) + "." + encode([]byte(input))
 		token := text + "." + encode(ed25519.Sign(backend, []byte(text)))
 		got, err := g.Admit(token, "", now)
 		if err != nil {
-			refusalOf(t, err)
+			_ = refusalOf(t, err)
 			return
 		}
 		if got.Player == "" || got.Room == "" || got.Server != "eu-1" || got.Expires.Sub(now).Abs() > ticket.MaxLifetime+5*time.Second {

@@ -34,6 +34,7 @@ type serveCommand struct {
 	Record      string        `group:"Rooms" placeholder:"DIR" help:"Record each match to a file in this folder."`
 
 	operationsFlags `group:"Operations"`
+	agonesFlags     `group:"Agones"`
 }
 
 type portFlags struct {
@@ -59,6 +60,10 @@ func (cmd *serveCommand) Run(ctx context.Context, c console) (err error) {
 	if err := errors.Join(errHost, errPorts); err != nil {
 		return err
 	}
+	run, err := cmd.enlist(ctx, &cfg, &ports)
+	if err != nil {
+		return err
+	}
 	h, closeMetrics, err := cmd.newHost(cfg)
 	if err != nil {
 		return err
@@ -76,7 +81,7 @@ func (cmd *serveCommand) Run(ctx context.Context, c console) (err error) {
 	if _, err := fmt.Fprintf(c.out, "%s\n%splay\n", site.UDPAddress(), site.URL()); err != nil {
 		return errors.Join(err, site.Close())
 	}
-	return h.Run(ctx, site)
+	return run(ctx, h, site)
 }
 
 func (cmd *serveCommand) hostConfig() (host.Config, error) {
@@ -93,7 +98,7 @@ func (cmd *serveCommand) hostConfig() (host.Config, error) {
 		}
 		cfg.TicketKeys = append(cfg.TicketKeys, key)
 	}
-	if len(cfg.TicketKeys) > 0 && cfg.Name == "" {
+	if len(cfg.TicketKeys) > 0 && cfg.Name == "" && !cmd.Agones {
 		return cfg, errors.New("--ticket-key needs --name, the server that its tickets name")
 	}
 	return cfg, nil

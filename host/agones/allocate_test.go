@@ -49,26 +49,27 @@ func TestAFailedAllocationIsNamed(t *testing.T) {
 		wantError(t, err, cause)
 	}
 	for status, full := range map[int]bool{http.StatusTooManyRequests: true, http.StatusConflict: true, http.StatusForbidden: false} {
-		_, err := allocateFrom(t, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "sorry", status) }, "a")
+		err := allocateFrom(t, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "sorry", status) }, "a")
 		if wantError(t, err, "sorry"); isNoServer(err) != full {
 			t.Errorf("status %d gave %v", status, err)
 		}
 	}
-	_, err := allocateFrom(t, http.NotFound, strings.Repeat("r", 65))
+	err := allocateFrom(t, http.NotFound, strings.Repeat("r", 65))
 	wantError(t, err, "1 to 64 bytes")
 	_, err = agones.Allocator{}.Allocate(t.Context(), "a")
 	wantError(t, err, "needs a URL")
 }
 
-func allocateFrom(t *testing.T, handler http.HandlerFunc, room string) (agones.Server, error) {
+func allocateFrom(t *testing.T, handler http.HandlerFunc, room string) error {
 	service := httptest.NewServer(handler)
 	defer service.Close()
-	return agones.Allocator{URL: service.URL, Client: service.Client(), Fleet: fleet(t).Metadata.Name}.Allocate(t.Context(), room)
+	_, err := agones.Allocator{URL: service.URL, Client: service.Client(), Fleet: fleet(t).Metadata.Name}.Allocate(t.Context(), room)
+	return err
 }
 
 func TestTheAllocationManifestAsksWhatAllocateAsks(t *testing.T) {
 	var sent map[string]any
-	_, _ = allocateFrom(t, func(_ http.ResponseWriter, r *http.Request) { _ = json.NewDecoder(r.Body).Decode(&sent) }, "match-1")
+	_ = allocateFrom(t, func(_ http.ResponseWriter, r *http.Request) { _ = json.NewDecoder(r.Body).Decode(&sent) }, "match-1")
 	// The service differs in these names, in the case of states, and in quoting numbers.
 	sent["selectors"] = sent["gameServerSelectors"]
 	delete(sent, "gameServerSelectors")

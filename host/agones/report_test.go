@@ -113,10 +113,10 @@ func (p *pod) expectNoPlace() {
 	}
 }
 
-func (p *pod) failing(suffix string, fault agonestest.Fault) {
+func (p *pod) refuse(suffix string) {
 	p.SetFault(func(call string) agonestest.Fault {
 		if strings.HasSuffix(call, suffix) {
-			return fault
+			return agonestest.Refused
 		}
 		return agonestest.None
 	})
@@ -125,7 +125,7 @@ func (p *pod) failing(suffix string, fault agonestest.Fault) {
 func TestReadyComesOnceAndAfterTheHostAndItsAddresses(t *testing.T) {
 	inPod(t, func(p *pod) {
 		p.expect(time.Minute, "Scheduled 0/50")
-		p.failing("/annotation", agonestest.Refused)
+		p.refuse("/annotation")
 		p.set(func(s *host.Status) { s.Ready = true })
 		p.expect(time.Minute, "Scheduled 0/3")
 		p.SetFault(nil)
@@ -145,7 +145,7 @@ func TestHealthIsSentOnlyWhileTheHostIsHealthy(t *testing.T) {
 			time.Sleep(5 * time.Second)
 			return p.Calls("POST /health") - before
 		}
-		p.failing("/gameserver", agonestest.Refused)
+		p.refuse("/gameserver")
 		healthy := pings()
 		p.set(func(s *host.Status) { s.Healthy = false })
 		if stuck := pings(); healthy < 5 || stuck != 0 {
@@ -249,12 +249,12 @@ func TestARetiredServerStopsAfterItsLastMatch(t *testing.T) {
 
 func TestShutdownIsTriedForAWhileAndThenFails(t *testing.T) {
 	inReadyPod(t, func(p *pod) {
-		p.failing("/shutdown", agonestest.Refused)
+		p.refuse("/shutdown")
 		time.AfterFunc(3*time.Second, func() { p.SetFault(nil) })
 		check(p.T, p.shutdown())
 	})
 	inReadyPod(t, func(p *pod) {
-		p.failing("/shutdown", agonestest.Refused)
+		p.refuse("/shutdown")
 		wantError(p.T, p.shutdown(), "POST /shutdown: status 503")
 	})
 }
