@@ -21,18 +21,18 @@ func agree(t *testing.T, code, inCode, doc, inDoc string) {
 		}
 		return set
 	}
-	real, documented := names(code, inCode), names(doc, inDoc)
-	for name := range real {
+	actual, documented := names(code, inCode), names(doc, inDoc)
+	for name := range actual {
 		if !documented[name] {
 			t.Errorf("the manual lacks %s", name)
 		}
 	}
 	for name := range documented {
-		if !real[name] {
+		if !actual[name] {
 			t.Errorf("only the manual has %s", name)
 		}
 	}
-	if len(real) == 0 {
+	if len(actual) == 0 {
 		t.Errorf("nothing matches %s", inCode)
 	}
 }

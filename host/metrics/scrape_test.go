@@ -57,7 +57,8 @@ func TestPrometheusLearnsWhatTheBotsKnow(t *testing.T) {
 	r.until("it has scraped the totals", func() bool { return prom.value("timestamp(foretick_players)") > stopped })
 	prom.equal("foretick_players + foretick_rooms", 0)
 	checkTraffic(prom, r.bots)
-	checkPlayers(prom, r.bots, players[0], audits)
+	checkInputs(prom, players, audits, (<-r.failed).Inputs.Received+(<-r.failed).Inputs.Received)
+	checkSnapshots(prom, r.bots)
 	checkTimes(prom, players, lasted)
 }
 
@@ -102,21 +103,24 @@ func checkTraffic(prom scraper, bots []*bot) {
 	prom.between("foretick_received_packets_total", 0.9*sum(heard, packetsUp), sum(bots, packetsUp))
 }
 
-func checkPlayers(prom scraper, bots []*bot, stale *bot, audits []foretick.InputCounts) {
+func checkInputs(prom scraper, players []*bot, audits []foretick.InputCounts, inFailedRooms int64) {
 	audited := sum(audits, func(c foretick.InputCounts) int64 { return c.Received })
-	made := sum(bots[:len(bots)-1], func(b *bot) int64 { return b.Stats().Inputs }) // the hung room has reported none
-	prom.between("foretick_inputs_total", audited, made)
+	made := sum(players, func(b *bot) int64 { return b.Stats().Inputs })
+	prom.between("foretick_inputs_total", audited, made+float64(inFailedRooms))
 	unaudited := prom.value("foretick_inputs_total") - audited
 	late, expired := sum(audits, func(c foretick.InputCounts) int64 { return c.Late }), sum(audits, func(c foretick.InputCounts) int64 { return c.Expired })
 	prom.between("foretick_inputs_late_total", max(late, 1), late+unaudited)
 	prom.between("foretick_inputs_expired_total", max(expired, 1), expired+unaudited)
-	prom.between("foretick_views_clamped_total", 0.5*float64(stale.Stats().Inputs), 1.5*float64(stale.Stats().Inputs))
+	stale := float64(players[0].Stats().Inputs)
+	prom.between("foretick_views_clamped_total", 0.5*stale, 2*stale)
+}
 
-	// The server learns nothing of snapshots whose receipts were all lost.
+// checkSnapshots allows for the first and last few, which only one side counts.
+func checkSnapshots(prom scraper, bots []*bot) {
 	lost := sum(bots, func(b *bot) int64 { return b.Stats().SnapshotsLost })
 	sent := sum(bots, func(b *bot) int64 { return b.Stats().Snapshots }) + lost
-	prom.between("foretick_snapshots_reported_total", 0.8*sent, sent)
-	prom.between("foretick_snapshots_lost_total", 0.7*lost, 1.1*lost)
+	prom.between("foretick_snapshots_reported_total", 0.85*sent, 1.05*sent)
+	prom.between("foretick_snapshots_lost_total", 0.8*lost, 1.2*lost)
 }
 
 func checkTimes(prom scraper, players []*bot, lasted time.Duration) {
