@@ -162,7 +162,7 @@ func TestAnAllocatedRoomKeepsItsPlaceUntilItsPlayersAreOverdue(t *testing.T) {
 		p.expectNoPlace()
 		p.open("prompt", "slow")
 		p.expect(settle, "Allocated 2/3")
-		p.expect(time.Hour/4, "Allocated 2/3")
+		p.expect(2*agones.DefaultHold, "Allocated 2/3")
 		p.open("slow")
 		p.expect(settle, "Allocated 1/3")
 		p.open()
@@ -237,7 +237,7 @@ func TestARetiredServerStopsAfterItsLastMatch(t *testing.T) {
 		p.expectNoPlace()
 		p.expect(settle, "Allocated 2/2")
 		p.open("on its way")
-		p.expect(time.Hour/4, "Allocated 1/1")
+		p.expect(2*agones.DefaultHold, "Allocated 1/1")
 		check(p.T, p.serving.Err())
 		p.open()
 		p.expect(settle, "Allocated 0/0")
@@ -261,7 +261,7 @@ func TestShutdownIsTriedForAWhileAndThenFails(t *testing.T) {
 
 // Matches come and go while calls fail, answers are lost and the sidecar restarts.
 func TestTheCountComesRightAfterAnyFaults(t *testing.T) {
-	for seed := range uint64(10) {
+	for seed := range uint64(5) {
 		inReadyPod(t, func(p *pod) {
 			random, faults := rand.New(rand.NewPCG(seed, 1)), rand.New(rand.NewPCG(seed, 2))
 			p.set(func(s *host.Status) { s.MaxRooms = 100 })

@@ -14,7 +14,7 @@ import (
 var annotationKey = regexp.MustCompile(`^[A-Za-z0-9]([-_.A-Za-z0-9]{0,57}[A-Za-z0-9])?$`)
 
 func (s *StandIn) serveSidecar() {
-	s.handle("GET /gameserver", nil, func(string, object) (object, error) { return s.stored.json(), nil })
+	s.handle("GET /gameserver", nil, func(string, object) (object, error) { return s.stored.clone().json(), nil })
 	s.handle("POST /health", empty, func(string, object) (object, error) { return object{}, nil })
 	s.handleState("POST /ready", func(gs *GameServer) { gs.State = "Ready" })
 	s.handleState("POST /allocate", (*GameServer).markAllocated)
