@@ -43,7 +43,7 @@ type Host struct {
 	totals totals
 
 	started  atomic.Bool
-	turned   atomic.Pointer[time.Time] // nil unless Run is running
+	turning  atomic.Int64 // how long after epoch the loop counts as turning
 	stopping atomic.Bool
 	draining atomic.Bool
 	// usualCapacity is the limit that the game last set, and so likely a new room's.
@@ -74,7 +74,7 @@ func New(cfg Config) (h *Host, err error) {
 		}
 	}
 	h = &Host{
-		cfg: cfg.withDefaults(), nudge: make(chan struct{}, 1), refused: noRefusals(),
+		cfg: cfg.withDefaults(), epoch: time.Now(), nudge: make(chan struct{}, 1), refused: noRefusals(),
 		byName: map[string]*Room{}, byTag: map[tag]*Room{}, holders: map[string]*guest{},
 	}
 	h.log = newLogbook(h.cfg.Logger.Handler())
@@ -100,8 +100,8 @@ func (h *Host) Run(ctx context.Context, listeners ...transport.Listener) error {
 		return errors.Join(ErrExposed, h.ports.close())
 	}
 	defer h.log.start()()
-	defer h.turned.Store(nil)
-	if h.epoch = time.Now(); h.single {
+	defer h.turning.Store(0)
+	if h.single {
 		h.mu.Lock()
 		h.open("")
 		h.mu.Unlock()
@@ -121,12 +121,9 @@ func (h *Host) Stop() {
 	h.wake()
 }
 
-func (h *Host) wake() { raise(h.nudge) }
-
-// raise signals on a channel of capacity 1, unless a signal already waits.
-func raise(signal chan struct{}) {
+func (h *Host) wake() {
 	select {
-	case signal <- struct{}{}:
+	case h.nudge <- struct{}{}:
 	default:
 	}
 }
@@ -143,7 +140,7 @@ func (h *Host) loop(ctx context.Context) {
 		case <-timer.C:
 		}
 		now := time.Now()
-		h.turned.Store(&now)
+		h.turning.Store(int64(now.Sub(h.epoch) + healthyFor))
 		polled := h.ports.poll(now.Add(-pause))
 		h.greet(now)
 		// A process that was suspended must not find that all its rooms have hung.
@@ -165,6 +162,9 @@ func (h *Host) drain() *time.Timer {
 	h.draining.Store(true)
 	status := h.Status()
 	h.log.info("draining", "rooms", status.Rooms, "players", status.Players, "deadline", max(h.cfg.Drain, 0))
+	if h.cfg.Drain < 0 {
+		h.Stop()
+	}
 	return time.AfterFunc(h.cfg.Drain, h.Stop)
 }
 

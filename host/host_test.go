@@ -57,7 +57,6 @@ func TestRunTellsEveryListenersPlayersAndLeavesNoGoroutine(t *testing.T) {
 
 func playUntil(t *testing.T, clients []*foretick.Client[squares.Input], done func(*foretick.Client[squares.Input]) bool) {
 	t.Helper()
-	const frame = 10 * time.Millisecond
 	frames, deadline := time.Tick(frame), time.Now().Add(5*time.Second)
 	for _, c := range clients {
 		for ; !done(c); c.Frame(frame, squares.Input{}) {

@@ -1,10 +1,26 @@
 package host
 
-import "errors"
+import (
+	"crypto/rand"
+	"path/filepath"
+	"time"
 
-func (r *Room) record(string) { r.recordingFailed(errors.New("this build cannot record")) }
+	"github.com/foretick/foretick/replay"
+)
 
-func (r *Room) recordingFailed(err error) {
-	r.host.totals.recordingsFailed.Add(1)
-	r.fault("recording failed", "error", err.Error())
+// record names the file by the time and at random, so that servers can share a
+// folder. The room's name, being a player's text, goes only inside it.
+func (r *Room) record(dir string) {
+	path := filepath.Join(dir, time.Now().UTC().Format("20060102-150405-")+rand.Text()[:10]+".ftr")
+	failed := func(err error) {
+		r.host.totals.recordingsFailed.Add(1)
+		r.fault("recording failed", "error", err.Error())
+	}
+	recorder, err := replay.Create(path, r.srv, replay.Options{Room: r.name, OnError: failed})
+	if err != nil {
+		failed(err)
+		return
+	}
+	r.info("recording", "file", path)
+	r.OnClose(func() { _ = recorder.Close() }) // failed has had any error
 }

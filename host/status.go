@@ -30,9 +30,9 @@ type Status struct {
 
 // Status waits for no room.
 func (h *Host) Status() Status {
-	turned, t := h.turned.Load(), &h.totals
+	t := &h.totals
 	s := Status{
-		Healthy: turned != nil && time.Since(*turned) < healthyFor, Draining: h.winding(),
+		Healthy: time.Since(h.epoch) < time.Duration(h.turning.Load()), Draining: h.winding(),
 		MaxRooms: h.cfg.MaxRooms, MaxPlayers: h.cfg.MaxPlayers,
 		RoomsOpened: t.opened.Load(), RoomsCrashed: t.crashed.Load(), RoomsHung: t.hung.Load(),
 		RecordingsFailed: t.recordingsFailed.Load(),

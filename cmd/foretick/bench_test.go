@@ -30,3 +30,11 @@ func TestBenchRoomMeasuresAServerInItsOwnProcess(t *testing.T) {
 		"down_bytes_per_client_s": {400, 4000}, "server_cpu_ms_per_s": {0, 1000}, "server_rss_mib": {0, 1000}, "allocs_per_tick": {0, 100},
 	}.check(t, "bench", "room", "--clients", "3", "--seconds", "1")
 }
+
+func TestBenchRoomsFillsEachRoom(t *testing.T) {
+	t.Parallel()
+	bounds{
+		"rooms": {3, 3}, "players": {6, 6}, "slowest_room_ticks_per_s": {10, 32}, "tick_late_p50_ms": {0, 100}, "late_inputs_pct": {0, 90},
+		"room_cpu_ms_per_s": {0, 300}, "room_rss_mib": {0, 100}, "bots_cpu_ms_per_s": {0, 1000}, "down_bytes_per_client_s": {200, 4000},
+	}.check(t, "bench", "rooms", "--rooms", "3", "--clients", "2", "--seconds", "1")
+}

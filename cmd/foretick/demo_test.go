@@ -143,3 +143,14 @@ func TestDemoRefusesAnAddressWithNoPort(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// No machine has this address, so a broken guard binds nothing.
+func TestDemoStaysOnLoopbackUnlessOpen(t *testing.T) {
+	if testing.Short() {
+		t.Skip("builds the wasm")
+	}
+	err := run(t.Context(), []string{"demo", "--listen", "192.0.2.1:8080"}, console{io.Discard, io.Discard})
+	if err == nil || !strings.Contains(err.Error(), "--open-to-all") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -71,6 +71,10 @@ type liveRoom struct {
 type dialFunc = func(context.Context) (transport.Conn, error)
 
 func openLiveRoom(t *testing.T, maxConns int) *liveRoom {
+	return openLive(t, maxConns, host.Run)
+}
+
+func openLive(t *testing.T, maxConns int, run func(context.Context, func() *foretick.Server, ...transport.Listener) error) *liveRoom {
 	r := &liveRoom{t: t, jobs: make(chan func(*foretick.Server), 1), frames: time.Tick(tickTime), visitors: map[*visitor]bool{}}
 	native, errNative := udp.Listen("", udp.Config{MaxConns: maxConns})
 	browser, errBrowser := web.Listen(web.Config{MaxConns: maxConns})
@@ -80,7 +84,7 @@ func openLiveRoom(t *testing.T, maxConns int) *liveRoom {
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
-		if err := host.Run(ctx, r.newServer, native, browser); err != nil {
+		if err := run(ctx, r.newServer, native, browser); err != nil {
 			t.Error(err)
 		}
 	}()

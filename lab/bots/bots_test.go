@@ -3,6 +3,8 @@ package bots_test
 import (
 	"context"
 	"errors"
+	"log/slog"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -69,6 +71,28 @@ func TestACrowdPlaysForItsDurationOrUntilItsContextEnds(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestALargeCrowdGoesToTheRoomsThatItNames(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d := make(door, 210)
+		h, err := host.New(host.Config{
+			NewRoom: func(*host.Room) *foretick.Server { return squares.NewCalmRoom() }, Drain: -1,
+			RoomPlayers: 10, Logger: slog.New(slog.DiscardHandler),
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		go func() { _ = h.Run(t.Context(), d) }()
+		var status host.Status
+		reports, err := bots.Crowd[squares.Input]{
+			Game: squares.Game, Players: 210, Dial: d.dial, Pilot: func(seat int) lab.Pilot[squares.Input] { return squares.Autopilot(seat) },
+			Room: func(seat int) string { return strconv.Itoa(seat / 10) }, Joined: func() { status = h.Status() },
+		}.Play(t.Context(), 300*time.Millisecond)
+		if err != nil || len(status.RoomNames) != 21 || status.Players != 210 || reports[209].InputsApplied == 0 {
+			t.Errorf("error %v, with status %+v", err, status)
+		}
+	})
 }
 
 // A brittle connection breaks at a given time.

@@ -1,0 +1,86 @@
+package host_test
+
+import (
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/foretick/foretick"
+	"github.com/foretick/foretick/host"
+)
+
+func (r *rig) wantEnded() {
+	r.t.Helper()
+	r.until("Run's return", 500*time.Millisecond, func() bool { return len(r.ended) > 0 })
+	if r.must(<-r.ended); r.Status().Healthy || r.Status().Rooms > 0 {
+		r.t.Errorf("after Run, the status is %+v", r.Status())
+	}
+}
+
+func TestADrainLetsMatchesGoOnUntilTheirPlayersLeave(t *testing.T) {
+	inVirtualTime(t, withTickets(host.Config{}), func(r *rig) {
+		ada := r.in(r.show("ada", "a"))
+		r.in(r.show("bo", "empty")).Close()
+		r.drain()
+		if r.want(1, 1); r.Status().Ready || !r.Status().Healthy || !r.Status().Draining {
+			r.t.Errorf("the status is %+v", r.Status())
+		}
+		r.out(r.show("cy", "new"), "shutting down")
+		r.wantSmooth(ada, time.Minute)
+		again, late := r.in(r.show("ada", "a")), r.in(r.show("di", "a"))
+		again.Close()
+		r.want(1, 1)
+		late.Close()
+		r.wantEnded()
+	})
+}
+
+func TestADrainEndsAtItsDeadlineAndSaysWhy(t *testing.T) {
+	var left atomic.Int64
+	cfg := host.Config{Drain: 10 * time.Second, NewRoom: rooms(func(_ *host.Room, srv *foretick.Server) {
+		srv.OnLeave(func(*foretick.Peer) { left.Add(1) })
+	})}
+	inVirtualTime(t, cfg, func(r *rig) {
+		p := r.in(r.ask(""))
+		r.drain()
+		r.wantSmooth(p, 9*time.Second)
+		r.out(r.ask(""), "shutting down") // or newcomers would keep the match going
+		r.out(p, host.StopReason)
+		if r.wantEnded(); left.Load() != 1 {
+			r.t.Errorf("%d players left", left.Load())
+		}
+	})
+}
+
+func TestAGameCanEndItsMatchForADrain(t *testing.T) {
+	cfg := host.Config{NewRoom: rooms(func(room *host.Room, srv *foretick.Server) {
+		srv.OnTick(func(foretick.Tick) {
+			if room.Draining() {
+				srv.Close("that was the last round")
+			}
+		})
+	})}
+	inVirtualTime(t, cfg, func(r *rig) {
+		p := r.in(r.ask(""))
+		r.drain()
+		r.out(p, "the last round")
+		r.wantEnded()
+	})
+}
+
+func TestStopCutsADrainShortAndTellsThoseStillAtTheDoor(t *testing.T) {
+	inVirtualTime(t, host.Config{}, func(r *rig) {
+		p, waiting := r.in(r.ask("a")), r.ask("a")
+		waiting.dead = true
+		r.drain()
+		r.play(time.Second)
+		r.Stop()
+		r.wantEnded()
+		waiting.dead = false
+		r.out(p, host.StopReason)
+		r.out(waiting, host.StopReason)
+		if r.Run(r.t.Context()) == nil {
+			r.t.Error("the host ran twice")
+		}
+	})
+}

@@ -1,0 +1,47 @@
+package host_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/foretick/foretick/host"
+	"github.com/foretick/foretick/replay"
+)
+
+func TestEachMatchIsRecordedInsideTheFolderEvenIfItCrashes(t *testing.T) {
+	dir, names := filepath.Join(t.TempDir(), "new"), []string{"../../escape\n", "a", "bad"}
+	inVirtualTime(t, host.Config{RecordDir: dir, NewRoom: troubled("OnLeave", explode)}, func(r *rig) {
+		for _, name := range names {
+			r.ask(name)
+		}
+		r.play(2 * time.Second)
+	})
+	files, _ := filepath.Glob(filepath.Join(dir, "*.ftr"))
+	var recorded []string
+	for _, file := range files {
+		recording, err := replay.Open(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if recorded = append(recorded, recording.Labels().Room); recording.Duration() < time.Second || recording.Close() != nil {
+			t.Errorf("%q has %v", recording.Labels().Room, recording.Duration())
+		}
+	}
+	if slices.Sort(recorded); !slices.Equal(recorded, names) {
+		t.Errorf("the recordings are of %q", recorded)
+	}
+}
+
+func TestAMatchGoesOnIfItsRecordingFails(t *testing.T) {
+	dir := t.TempDir()
+	inVirtualTime(t, host.Config{RecordDir: dir}, func(r *rig) {
+		r.must(os.Remove(dir))
+		r.wantSmooth(r.in(r.ask("a")), time.Second)
+		if r.Status().RecordingsFailed != 1 || r.log.count(`msg="recording failed"`) != 1 {
+			r.t.Errorf("the status is %+v, and the log\n%s", r.Status(), &r.log.text)
+		}
+	})
+}

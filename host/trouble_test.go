@@ -1,0 +1,114 @@
+package host_test
+
+import (
+	"log/slog"
+	"runtime"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/foretick/foretick"
+	"github.com/foretick/foretick/host"
+)
+
+// troubled makes rooms, of which the one called "bad" meets trouble at a stage.
+func troubled(stage string, trouble func()) func(*host.Room) *foretick.Server {
+	return rooms(func(room *host.Room, srv *foretick.Server) {
+		switch {
+		case room.Name() != "bad":
+		case stage == "NewRoom":
+			trouble()
+		case stage == "OnLeave":
+			srv.OnLeave(func(*foretick.Peer) { trouble() })
+		default:
+			srv.OnJoin(func(*foretick.Peer) { srv.OnTick(func(foretick.Tick) { trouble() }) })
+		}
+	})
+}
+
+func TestARoomThatCrashesHurtsNoOther(t *testing.T) {
+	for _, stage := range []string{"NewRoom", "OnTick"} {
+		inVirtualTime(t, host.Config{MaxPlayers: 2, MaxRooms: 2, NewRoom: troubled(stage, explode)}, func(r *rig) {
+			bystander := r.in(r.ask("good"))
+			r.out(r.ask("bad"), host.CrashReason)
+			r.wantSmooth(bystander, time.Second)
+			r.in(r.ask("other"))
+			if s := r.Status(); s.RoomsCrashed != 1 || s.Players != 2 || r.log.count("host_test.explode") != 1 {
+				r.t.Errorf("in %s: the status is %+v, and the log\n%s", stage, s, &r.log.text)
+			}
+		})
+	}
+	inVirtualTime(t, host.Config{NewRoom: troubled("OnTick", runtime.Goexit)}, func(r *rig) { r.out(r.ask("bad"), host.CrashReason) })
+}
+
+func TestASlowRoomHurtsNoOtherAndIsNotGivenUp(t *testing.T) {
+	watch := &stopwatch{moments: map[time.Duration]int{}}
+	slow := func() { time.Sleep(35 * time.Millisecond) }
+	inVirtualTime(t, host.Config{NewRoom: troubled("OnTick", slow), Observer: watch}, func(r *rig) {
+		bystander, sufferer := r.in(r.ask("good")), r.ask("bad")
+		r.wantSmooth(bystander, 12*time.Second)
+		if r.Status().RoomsHung != 0 || sufferer.Err() != nil {
+			r.t.Errorf("the slow room's player got %v", sufferer.Err())
+		}
+	})
+	if watch.took < 70*time.Millisecond || watch.late < 35*time.Millisecond {
+		t.Errorf("the observer saw ticks take %v, and start %v late", watch.took, watch.late)
+	}
+}
+
+func TestAHungRoomsPlayersAreToldAndFreed(t *testing.T) {
+	for _, stage := range []string{"NewRoom", "OnTick"} {
+		synctest.Test(t, func(t *testing.T) {
+			var hung atomic.Bool
+			wake := make(chan struct{})
+			r := startRig(t, withTickets(host.Config{MaxPlayers: 2, MaxRooms: 2, NewRoom: troubled(stage, func() {
+				if !hung.Swap(true) {
+					<-wake
+				}
+			})}))
+			bystander, victim := r.in(r.show("ada", "good")), r.show("bo", "bad")
+			r.wantSmooth(bystander, 4*time.Second)
+			r.out(victim, host.HangReason)
+			successor := r.in(r.show("bo", "bad"))
+			close(wake)
+			r.wantSmooth(successor, time.Second)
+			if r.want(2, 2); r.Status().RoomsHung != 1 || !r.Status().Healthy || r.log.count(`msg="room hung"`) != 1 {
+				t.Errorf("in %s: the status is %+v, and the log\n%s", stage, r.Status(), &r.log.text)
+			}
+		})
+	}
+}
+
+func TestAHungRoomDoesNotStallTheEnd(t *testing.T) {
+	for _, stage := range []string{"NewRoom", "OnTick", "OnLeave"} {
+		synctest.Test(t, func(t *testing.T) {
+			wake := make(chan struct{})
+			defer close(wake)
+			r := startRig(t, host.Config{Drain: time.Second, NewRoom: troubled(stage, func() { <-wake })})
+			victim := r.ask("bad")
+			r.play(500 * time.Millisecond)
+			r.drain()
+			r.until("Run's return", 7*time.Second, func() bool { return len(r.ended) > 0 })
+			r.out(victim, host.StopReason)
+		})
+	}
+}
+
+type blockedWriter chan struct{}
+
+func (w blockedWriter) Write(p []byte) (int, error) {
+	<-w
+	return len(p), nil
+}
+
+func TestALogThatBlocksStallsNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		pipe := make(blockedWriter)
+		defer close(pipe)
+		r := startRig(t, host.Config{Logger: slog.New(slog.NewTextHandler(pipe, nil))})
+		r.wantSmooth(r.in(r.ask("a")), time.Second)
+		r.Stop()
+		r.until("Run's return", 2*time.Second, func() bool { return len(r.ended) > 0 })
+	})
+}
