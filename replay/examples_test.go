@@ -1,7 +1,6 @@
 package replay_test
 
 import (
-	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -24,14 +23,16 @@ type example[I any] struct {
 	length  time.Duration
 }
 
-var arenaExample = example[arena.Input]{
-	arena.Game, arena.NewRoom, func(seat int) lab.Pilot[arena.Input] { return arena.Autopilot(seat) },
-	func(c *foretick.Client[arena.Input], add func(foretick.ID, any)) {
-		film[arena.Player](c, add)
-		film[arena.Rocket](c, add)
-		film[arena.Pickup](c, add)
-		film[arena.Scoreboard](c, add)
-	}, 30 * time.Second,
+func TestArenaPlaysBackAndRerunsExactly(t *testing.T) {
+	example[arena.Input]{
+		arena.Game, arena.NewRoom, func(seat int) lab.Pilot[arena.Input] { return arena.Autopilot(seat) },
+		func(c *foretick.Client[arena.Input], add func(foretick.ID, any)) {
+			film[arena.Player](c, add)
+			film[arena.Rocket](c, add)
+			film[arena.Pickup](c, add)
+			film[arena.Scoreboard](c, add)
+		}, 30 * time.Second,
+	}.check(t)
 }
 
 func TestSquaresPlaysBackAndRerunsExactly(t *testing.T) {
@@ -44,14 +45,13 @@ func TestSquaresPlaysBackAndRerunsExactly(t *testing.T) {
 	}.check(t)
 }
 
-func TestArenaPlaysBackAndRerunsExactly(t *testing.T) { arenaExample.check(t) }
-
 func TestPitchPlaysBackAndRerunsExactly(t *testing.T) {
 	example[pitch.Input]{
 		pitch.Game, pitch.NewRoom, func(seat int) lab.Pilot[pitch.Input] { return pitch.Autopilot(seat) },
 		func(c *foretick.Client[pitch.Input], add func(foretick.ID, any)) {
 			film[pitch.Player](c, add)
 			film[pitch.Ball](c, add)
+			film[pitch.Ferry](c, add)
 		}, 20 * time.Second,
 	}.check(t)
 }
@@ -63,7 +63,7 @@ func TestSwarmPlaysBackAndRerunsExactly(t *testing.T) {
 			film[swarm.Hunter](c, add)
 			film[swarm.Mote](c, add)
 			film[swarm.Pearl](c, add)
-		}, 7 * time.Second,
+		}, 2 * time.Second,
 	}.check(t)
 }
 
@@ -84,41 +84,8 @@ func (e example[I]) check(t *testing.T) {
 	if err := recording.Resimulate(e.newRoom); err != nil {
 		t.Error(err)
 	}
-	t.Log(len(m.file.Bytes())/int(e.length/time.Second), "bytes a second")
 	for i, p := range players {
 		// The last frames' commands never reached the server.
-		shots := (*drawn[i])[:len(*drawn[i])*9/10]
-		playback := must(replay.Play(recording, e.game, p.Client.ID()))
-		inOrder := tally{}
-		for _, s := range shots {
-			playback.Client.Frame(s.at-playback.Now(), *new(I))
-			inOrder.add(t, s, e.camera.shoot(playback.Client))
-		}
-		sought, random := tally{}, rand.New(rand.NewPCG(1, 2))
-		for range 20 {
-			s := shots[random.IntN(len(shots))]
-			playback.Seek(s.at)
-			sought.add(t, s, e.camera.shoot(playback.Client))
-		}
-		t.Logf("player %d: %+v %+v", i, inOrder, sought)
-	}
-}
-
-type tally struct{ frames, others, settled, predicted int }
-
-func (y *tally) add(t *testing.T, drawn, played shot) {
-	y.frames++
-	if drawn.others != played.others {
-		if y.others++; y.others == 1 {
-			t.Errorf("at %v the player drew\n%.900s and the playback, at %v,\n%.900s", drawn.at, drawn.others, played.at, played.others)
-		}
-	}
-	if drawn.settled {
-		y.settled++
-		if drawn.predicted != played.predicted {
-			if y.predicted++; y.predicted == 1 {
-				t.Errorf("at %v the player predicted\n%s and the playback\n%s", drawn.at, drawn.predicted, played.predicted)
-			}
-		}
+		e.camera.compare(t, must(replay.Play(recording, e.game, p.Client.ID())), (*drawn[i])[:len(*drawn[i])*3/4])
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"slices"
 )
 
 // This file frames a recording: a header, then chunks that each stand alone.
@@ -83,13 +84,14 @@ func (h *header) read(in io.Reader, fileSize int64) (int64, error) {
 	case int64(leadSize)+size+sumSize > fileSize:
 		return 0, errCutOff
 	}
-	all := append(lead, make([]byte, size+sumSize)...)
+	all := slices.Concat(lead, make([]byte, size+sumSize))
 	if _, err := io.ReadFull(in, all[leadSize:]); err != nil {
 		return 0, err
 	}
 	if !hasSum(all) {
 		return 0, fmt.Errorf("%w: its header fails its checksum", ErrCorrupt)
 	}
+	h.format = int(format)
 	if err := errors.Join(json.Unmarshal(all[leadSize:len(all)-sumSize], h), h.check()); err != nil {
 		return 0, fmt.Errorf("%w: %w", ErrCorrupt, err)
 	}

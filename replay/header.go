@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/foretick/foretick/internal/clock"
@@ -28,6 +29,8 @@ type header struct {
 	Schema           []string    `json:"schema"`
 	Input            structure   `json:"input"`
 	Kinds            []structure `json:"kinds"`
+
+	format int
 }
 
 // A structure describes the exact words of one of the game's types.
@@ -44,6 +47,7 @@ type field struct {
 	Word int     `json:"word"`
 	Axis string  `json:"axis,omitempty"` // of the position: x and y span the ground, and z is up
 	Turn float64 `json:"turn,omitempty"` // of an angle
+	More int     `json:"more,omitempty"` // elements of its array that follow it, and are alike
 }
 
 func headerOf(game *rules.Game, options Options) header {
@@ -68,9 +72,20 @@ func describe(plan *schema.Plan, role string) structure {
 		if i := slices.Index(plan.Axes, leaf); i >= 0 {
 			f.Axis = axes[i : i+1]
 		}
-		s.Fields, s.Words = append(s.Fields, f), s.Words+leaf.Words()
+		if last := len(s.Fields) - 1; last >= 0 && s.Fields[last].goesOn(f) {
+			s.Fields[last].More++
+		} else {
+			s.Fields = append(s.Fields, f)
+		}
+		s.Words += leaf.Words()
 	}
 	return s
+}
+
+// goesOn reports whether next is a further element of the field's array, and needs no entry.
+func (f field) goesOn(next field) bool {
+	array, isFirst := strings.CutSuffix(f.Name, "[0]")
+	return isFirst && next.Axis == "" && next.Name == fmt.Sprintf("%s[%d]", array, f.More+1)
 }
 
 func (h *header) rates() clock.Rates {

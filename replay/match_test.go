@@ -3,6 +3,7 @@ package replay_test
 import (
 	"bytes"
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -56,9 +57,8 @@ func must[T any](value T, err error) T {
 
 // A shot is all that one frame drew, as text that tells any two bits apart.
 type shot struct {
-	at                time.Duration
-	others, predicted string
-	settled           bool // nothing was being eased
+	at, shown time.Duration
+	picture   string
 }
 
 // A camera lists the entities of a game's picture.
@@ -71,31 +71,44 @@ func film[T, I any](c *foretick.Client[I], add func(foretick.ID, any)) {
 }
 
 func (look camera[I]) shoot(c *foretick.Client[I]) shot {
-	core := unwrap.Client(c)
-	var layers [2]strings.Builder
-	look(c, func(id foretick.ID, state any) {
-		layer := &layers[0]
-		if core.Scene.Own.Index(uint64(id)) >= 0 {
-			layer = &layers[1]
-		}
-		fmt.Fprintln(layer, id, c.Owns(id), state)
-	})
-	return shot{at: core.Predicting(), others: layers[0].String(), predicted: layers[1].String()}
+	var picture strings.Builder
+	look(c, func(id foretick.ID, state any) { fmt.Fprintln(&picture, id, c.Owns(id), state) })
+	return shot{unwrap.Client(c).Predicting(), c.Shown(), picture.String()}
 }
 
-// follow keeps every frame that a player draws.
+// follow keeps each frame that a player draws and then gives a command to.
 func (look camera[I]) follow(p *lab.Player[I]) *[]shot {
-	shots, corrected := new([]shot), -time.Hour
-	p.Client.OnCorrection(func(c foretick.Correction) {
-		if c.Size > 0 {
-			corrected = p.Lab().Now()
-		}
-	})
+	shots, inputs, last := new([]shot), int64(0), shot{}
 	p.AfterFrame = func() {
-		if s := look.shoot(p.Client); p.Client.Playing() {
-			s.settled = p.Lab().Now()-corrected > 700*ms
-			*shots = append(*shots, s)
+		if made := p.Client.Stats().Inputs; made > inputs {
+			*shots, inputs = append(*shots, last), made
 		}
+		last = look.shoot(p.Client)
 	}
 	return shots
+}
+
+// compare checks that a playback has each of the shots, in order and by seeking.
+func (look camera[I]) compare(t testing.TB, playback *replay.Playback[I], shots []shot) {
+	t.Helper()
+	if len(shots) < 20 {
+		t.Fatalf("there are only %d frames to compare", len(shots))
+	}
+	check := func(how string, drawn shot) {
+		t.Helper()
+		if played := look.shoot(playback.Client); played != drawn {
+			t.Fatalf("player %d drew, at %v and %v,\n%.900s\nbut %s gives, at %v and %v,\n%.900s (%v)", playback.Client.ID(),
+				drawn.at, drawn.shown, drawn.picture, how, played.at, played.shown, played.picture, playback.Client.Err())
+		}
+	}
+	for _, s := range shots {
+		playback.Client.Frame(s.at-playback.Now(), *new(I))
+		check("playing", s)
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range min(20, len(shots)/20) {
+		s := shots[random.IntN(len(shots))]
+		playback.Seek(s.at)
+		check("seeking", s)
+	}
 }

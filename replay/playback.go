@@ -69,9 +69,9 @@ func (pb *Playback[I]) SeekStep(step int64) {
 }
 
 const (
-	// warmUp is how long before its goal a seek starts to predict, so that any
-	// correction is being eased as it was.
-	warmUp = time.Second
+	// warmUp is how long before its goal a seek starts to predict, so that what
+	// earlier corrections left to ease has decayed past a float's last bit.
+	warmUp = 4 * time.Second
 	// A playback keeps a point to seek back to at most this often, and only once it
 	// has read markWorth times what that takes of memory.
 	markEvery = 10 * time.Second
@@ -274,7 +274,7 @@ func (p *projector) show(v view.View) error {
 	case skipping:
 		p.client.Skip(v)
 	case p.predicts:
-		p.client.Show(v, p.timeOf(v.Self)-p.timeOf(p.shown))
+		p.client.Show(v)
 	default:
 		p.client.Watch(v)
 	}

@@ -55,7 +55,7 @@ type EventCounts struct {
 // Summary reads the whole recording.
 func (r *Recording) Summary() (Summary, error) {
 	s := summer{world: newWorld(&r.header), Summary: Summary{
-		Labels: r.Labels(), Format: Format, Seconds: r.Duration().Seconds(), Ticks: r.last().tick, TickRate: r.header.TickRate,
+		Labels: r.Labels(), Format: r.header.format, Seconds: r.Duration().Seconds(), Ticks: r.last().tick, TickRate: r.header.TickRate,
 		Bytes: r.size, Complete: r.Complete(), BytesLost: r.size - r.whole,
 		Players: []Player{}, Entities: map[string]int64{}, Events: map[string]EventCounts{},
 	}}

@@ -67,7 +67,7 @@ const (
 	Closed // by the client, whose reason is the text
 )
 
-// A Record's fields lie in its log's memory.
+// A Record is one entry. Its fields lie in its log's memory.
 type Record struct {
 	Type   Type
 	Key    int64

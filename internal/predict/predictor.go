@@ -14,6 +14,8 @@ const (
 	easeHalfLife = 0.05
 	// BaseMemory is how long an entity that has ended can still be stood on in a picture.
 	BaseMemory = time.Second
+	// leastOffset ends the offset of one field while others go on being corrected.
+	leastOffset = 1e-12
 	// easeTime after the last correction, what is left of the offset is dropped.
 	easeTime = 600 * time.Millisecond
 )
@@ -78,7 +80,9 @@ func (p *Predictor) Ease(dt time.Duration) {
 	keep := math.Exp2(-dt.Seconds() / easeHalfLife)
 	for _, b := range p.Bodies {
 		for i := range b.offset {
-			b.offset[i] *= keep
+			if b.offset[i] *= keep; math.Abs(b.offset[i]) < leastOffset {
+				b.offset[i] = 0
+			}
 		}
 		if b.easing = b.easing && p.easing > 0; !b.easing {
 			clear(b.offset)

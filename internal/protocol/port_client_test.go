@@ -74,8 +74,18 @@ func (p *port) hello(payload []byte, ask int64) []byte {
 	}
 	w.uint(0, int64(len(payload)))
 	w.bytes(payload)
-	if w.u(2, ask); ask != 0 {
+	if w.u(2, ask); ask == 1 || ask == 2 {
 		w.bytes(p.secret)
+	}
+	return w.data
+}
+
+func ticketPacket(room, ticket string) []byte {
+	w := new(writer)
+	w.u(8, 5)
+	for _, text := range []string{room, ticket} {
+		w.uint(0, int64(len(text)))
+		w.bytes([]byte(text))
 	}
 	return w.data
 }

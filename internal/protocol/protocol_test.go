@@ -1,6 +1,8 @@
 package protocol
 
 import (
+	"bytes"
+	"errors"
 	"flag"
 	"fmt"
 	"strings"
@@ -8,7 +10,22 @@ import (
 	"time"
 
 	"github.com/foretick/foretick"
+	"github.com/foretick/foretick/transport"
 )
+
+func TestTheGoClientAsksForARoomAsDocumented(t *testing.T) {
+	near, far := transport.Pair()
+	client := newGame(foretick.Config{}, func(*Hero, Stick, *foretick.Step) {}).NewClient(near)
+	if err := errors.Join(client.SetRoom("lobby"), client.SetTicket("a.b.c")); err != nil {
+		t.Fatal(err)
+	}
+	client.Frame(0, Stick{})
+	for _, want := range [][]byte{ticketPacket("lobby", "a.b.c"), newPort(gameLines).hello(nil, 3)} {
+		if got, _, _ := far.Receive(); !bytes.Equal(got, want) {
+			t.Errorf("it sent %x, want %x", got, want)
+		}
+	}
+}
 
 var seeds = flag.Uint64("seeds", 1, "how many seeds of each session to play")
 

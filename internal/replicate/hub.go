@@ -40,6 +40,7 @@ type source struct {
 	cache    cache
 	record   *record
 	watchers []watcher
+	clients  int32 // of those, while there is a journal
 }
 
 // A watcher is a ghost of a source.
@@ -225,7 +226,7 @@ func (h *Hub) captureSource(s *source, teleported bool) {
 	row := s.track.Push(h.now-history, history)
 	row.Set(snapshot.NewStamp(h.now, 0), 0, s.still, s.teleport)
 	copy(row.Words(), h.words)
-	if s.changed = h.now; h.Journal != nil {
+	if s.changed = h.now; h.Journal != nil && s.clients > 0 {
 		h.noteRow(s)
 	}
 	if s.dozing {

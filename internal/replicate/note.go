@@ -7,17 +7,30 @@ import (
 
 // This file notes in a journal enough to rebuild each client's Mirror, with no codec.
 
-// noteRow notes the row that a source has just got.
+// noteRow notes the newest row of a source. That is needed only while some client is sent it.
 func (h *Hub) noteRow(s *source) {
-	f := h.Journal.Open(journal.Row+journal.Type(s.layout%int32(schema.Levels)), int64(s.record.entity.ID), 2+len(h.words))
+	words := s.track.Back(0).Words()
+	f := h.Journal.Open(journal.Row+journal.Type(s.layout%int32(schema.Levels)), int64(s.record.entity.ID), 2+len(words))
 	f[0], f[1] = s.still, s.teleport
-	copy(f[2:], h.words)
+	copy(f[2:], words)
 }
 
-func (t *table) note(what journal.Type, index int32, fields ...int64) {
-	if v := t.viewer; v.hub.Journal != nil {
-		v.hub.Journal.Add(what, int64(v.peer), journal.Flag(t == &v.own), int64(index))
-		copy(v.hub.Journal.Extend(len(fields)), fields)
+func (t *table) noteEnter(index int32) {
+	v, s, life := t.viewer, t.ghosts[index].source, &t.roster.Lives[index]
+	if v.hub.Journal == nil || v.Bot {
+		return
+	}
+	if s.clients++; s.clients == 1 {
+		v.hub.noteRow(s)
+	}
+	v.hub.Journal.Add(journal.Enter, int64(v.peer), journal.Flag(t == &v.own), int64(index),
+		int64(life.ID), int64(life.Kind.Index), int64(life.Level), life.Since)
+}
+
+func (t *table) noteExit(index int32) {
+	if v := t.viewer; v.hub.Journal != nil && !v.Bot {
+		t.ghosts[index].source.clients--
+		v.hub.Journal.Add(journal.Exit, int64(v.peer), journal.Flag(t == &v.own), int64(index), t.roster.Lives[index].Until)
 	}
 }
 

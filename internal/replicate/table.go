@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/foretick/foretick/internal/journal"
 	"github.com/foretick/foretick/internal/schema"
 	"github.com/foretick/foretick/internal/snapshot"
 	"github.com/foretick/foretick/internal/view"
@@ -108,7 +107,7 @@ func (t *table) enter(s *source, level schema.Level, since int64) *ghost {
 	e, hub := s.record.entity, t.viewer.hub
 	t.ghosts[index] = ghost{source: s, heard: hub.now, bits: hub.coders.all[s.layout].enterBits}
 	t.roster.Begin(index, view.Life{ID: e.ID, Kind: e.Kind, Level: level, Since: since})
-	t.note(journal.Enter, index, int64(e.ID), int64(e.Kind.Index), int64(level), since)
+	t.noteEnter(index)
 	t.live.add(index)
 	t.active.add(index)
 	t.viewer.known.add(e.Slot)
@@ -128,7 +127,7 @@ func (t *table) leave(index int32, tick int64) {
 	t.live.remove(index)
 	t.active.add(index)
 	g.stage, g.bits, t.roster.Lives[index].Until = leaving, leaveBits, tick
-	t.note(journal.Exit, index, tick)
+	t.noteExit(index)
 	if g.sent == 0 {
 		t.retire(index)
 	}

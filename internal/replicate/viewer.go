@@ -51,7 +51,8 @@ type Tally struct {
 // A Viewer follows what one client knows of the world.
 type Viewer struct {
 	Flow   link.Flow
-	Budget int // bytes a second; 0 or less: no limit, and no backing off
+	Budget int  // bytes a second; 0 or less: no limit, and no backing off
+	Bot    bool // it has no client
 	Tally
 
 	hub         *Hub

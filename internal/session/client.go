@@ -181,13 +181,11 @@ func (c *Client) Frame(dt time.Duration, input unsafe.Pointer) {
 		return
 	}
 	c.now += dt
-	c.ease(dt)
 	c.receive()
 	c.redial()
 	if c.lead.Started() && c.Err == nil {
 		c.reconcile()
 		c.play(dt, input)
-		c.handovers.start(&c.Scene)
 	}
 	c.send(dt)
 	c.deliver()
@@ -222,12 +220,17 @@ func (c *Client) runTo(end int64) {
 	}
 }
 
+// draw makes a view's picture. Easing goes by the views, not by the frames' own
+// lengths, so that a recording of them gives the same picture.
 func (c *Client) draw(seen view.View) {
+	before := c.Predicting()
 	c.Scene.Others.View = seen
+	c.ease(max(0, c.Predicting()-before))
 	if c.Scene.SetOwn(c.predicted); c.NoPrediction {
 		c.Scene.SetOwn(c.Raw.Own)
 	}
 	c.keepFor(seen)
+	c.handovers.start(&c.Scene)
 }
 
 // keepFor has the mirror keep what a view, and any replay, may draw.

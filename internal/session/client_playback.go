@@ -1,8 +1,6 @@
 package session
 
 import (
-	"time"
-
 	"github.com/foretick/foretick/internal/command"
 	"github.com/foretick/foretick/internal/journal"
 	"github.com/foretick/foretick/internal/predict"
@@ -79,14 +77,12 @@ func (c *Client) writeHappening(h journal.Happening) error {
 // Give takes a recorded command, whose steps run once a view reaches them.
 func (c *Client) Give(given *command.Command) { c.Predictor.Outbox.Add(given) }
 
-// Show is the frame that drew a view, dt after the last.
-func (c *Client) Show(v view.View, dt time.Duration) {
-	c.ease(dt)
+// Show is the frame that drew a view.
+func (c *Client) Show(v view.View) {
 	c.cancelUnruled()
 	c.reconcile()
 	c.runTo((v.Self + view.StepUnit - 1) / view.StepUnit)
 	c.draw(v)
-	c.handovers.start(&c.Scene)
 	c.deliver()
 }
 

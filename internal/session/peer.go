@@ -92,7 +92,7 @@ func (p *Peer) connect() {
 	p.latest = new(command.Command)
 	if p.Viewer == nil {
 		p.Viewer = s.Hub.NewViewer(p.ID, p.first)
-		p.Viewer.Budget = defaultBudget
+		p.Viewer.Budget, p.Viewer.Bot = defaultBudget, p.IsBot()
 	} else {
 		p.Viewer = p.Viewer.Restart(p.first)
 	}

@@ -43,9 +43,10 @@ func (s *Server) Rerun(log *journal.Log) error {
 	}
 	clear(s.script)
 	for r := range log.All {
-		if r.Type == journal.Parcel {
+		switch r.Type {
+		case journal.Parcel:
 			s.script[cue{r.Type, r.Key, r.Manifest().Snapshot}] = min(max(r.Manifest().StreamBits, 0), 8*transport.MaxPacket)
-		} else if r.Type == journal.Backlog {
+		case journal.Backlog:
 			s.script[cue{r.Type, r.Key, r.Fields[0]}] = 1
 		}
 	}

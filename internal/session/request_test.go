@@ -1,0 +1,49 @@
+package session_test
+
+import (
+	"testing"
+
+	"github.com/foretick/foretick"
+	"github.com/foretick/foretick/internal/session"
+	"github.com/foretick/foretick/transport"
+)
+
+type input struct{}
+
+// requestsOf returns what a host learns from a client's first packets.
+func requestsOf(prepare func(*foretick.Client[input])) (requests []session.Request) {
+	near, far := transport.Pair()
+	client := foretick.NewGame[input]("test", foretick.Config{}).NewClient(near)
+	prepare(client)
+	client.Frame(0, input{})
+	for packet, _, _ := far.Receive(); packet != nil; packet, _, _ = far.Receive() {
+		if request, ok := session.ReadRequest(packet); ok {
+			requests = append(requests, request)
+		}
+	}
+	return requests
+}
+
+// FuzzRequest has any client make exactly one request, and any packet stay within the limits.
+func FuzzRequest(f *testing.F) {
+	f.Add("", "", byte(0), []byte{1})
+	f.Add("lobby", "a.b.c", byte(0), []byte{5, 255, 255})
+	f.Add("lobby", "a.b.c", byte(7), []byte{1, 1, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 97})
+	f.Fuzz(func(t *testing.T, room, ticket string, secret byte, packet []byte) {
+		want := session.Request{Room: room[:min(len(room), session.MaxRoomName)], Ticket: ticket[:min(len(ticket), session.MaxTicket)]}
+		got := requestsOf(func(c *foretick.Client[input]) {
+			if c.Resume(foretick.Secret{secret}); c.SetRoom(want.Room) != nil || c.SetTicket(want.Ticket) != nil {
+				t.Fatal("a room or a ticket within its limit was refused")
+			}
+		})
+		if secret != 0 {
+			want = session.Request{Secret: session.Secret{secret}}
+		}
+		if len(got) != 1 || got[0] != want {
+			t.Errorf("got %+v, want %+v", got, want)
+		}
+		if r, _ := session.ReadRequest(packet); len(r.Room) > session.MaxRoomName || len(r.Ticket) > session.MaxTicket {
+			t.Errorf("%x gives %+v", packet, r)
+		}
+	})
+}
