@@ -1,5 +1,6 @@
 // Package arena is a first-person shooter: a rifle that hits what was under the
-// crosshair, rockets to fight and jump with, pickups, scores, chat and bots.
+// crosshair, rockets to fight and jump with, pickups, scores, chat, bots and a
+// kill-cam.
 //
 // Distances are in metres and times in seconds, with z up. Steps do their
 // geometry with package hit and convert their own products, as in float32(x*y),
@@ -143,5 +144,5 @@ func (l *Level) NewGame(config foretick.Config) *foretick.Game[Input] {
 		foretick.Predicted(l.play), foretick.Predicted(l.fly), foretick.Replicated[Pickup](), foretick.Singleton[Scoreboard](),
 		foretick.Event[Shot](), foretick.Event[Blast](), foretick.Event[Hurt](), foretick.Event[Took](),
 		foretick.Event[Tracer](), foretick.Event[Kill](), foretick.Event[Win](),
-		foretick.Message[Hello](), foretick.Message[Chat](), foretick.Message[Rewind]())
+		foretick.Message[Hello](), foretick.Message[Chat](), foretick.Message[Rewind](), foretick.Message[Glimpse]())
 }

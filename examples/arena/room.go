@@ -36,6 +36,7 @@ type seat struct {
 	slot
 	peer     *foretick.Peer // nil if it is empty
 	nextChat time.Duration
+	cam      *killCam
 }
 
 // A slot holds an entity that comes back some time after it has gone.
@@ -91,7 +92,7 @@ func (r *room) join(p *foretick.Peer) {
 	if p.IsBot() {
 		hello.Name = botNames[i%len(botNames)]
 	}
-	r.seats[i] = seat{peer: p}
+	r.seats[i] = seat{peer: p, cam: new(killCam)}
 	r.board.Seats[i] = Score{Peer: p.ID(), Name: cmp.Or(strings.TrimSpace(hello.Name), fmt.Sprint("Player ", i+1))}
 }
 
@@ -103,7 +104,12 @@ func (r *room) leave(p *foretick.Peer) {
 
 func (r *room) tick(t foretick.Tick) {
 	for i := range r.seats {
-		if s := &r.seats[i]; s.peer != nil && s.vacant(foretick.Get[Player](r.srv, s.id) != nil, t.Time, respawnDelay) {
+		s := &r.seats[i]
+		if s.peer == nil {
+			continue
+		}
+		live := foretick.Get[Player](r.srv, s.id)
+		if s.cam.film(s.peer, live, t.Time); s.vacant(live != nil, t.Time, respawnDelay) {
 			s.id = foretick.Spawn(r.srv, s.peer, Player{Pos: r.safestSpawn(t.Number), Seat: uint8(i), Health: MaxHealth, Rockets: startRockets})
 			s.peer.Follow(0)
 		}
@@ -166,8 +172,12 @@ func (r *room) judgeHurt(cause foretick.Cause, hurt *Hurt) bool {
 }
 
 func (r *room) kill(k Kill) {
-	r.srv.Despawn(r.seats[k.Victim].id)
-	r.seats[k.Victim].peer.Follow(r.seats[k.Killer].id)
+	killer, victim := &r.seats[k.Killer], &r.seats[k.Victim]
+	if !victim.peer.IsBot() {
+		killer.cam.show(victim.peer, killer.peer, foretick.Get[Player](r.srv, killer.id), r.srv.Now())
+	}
+	r.srv.Despawn(victim.id)
+	victim.peer.Follow(killer.id)
 	foretick.Announce(r.srv, k, nil)
 	r.board.Seats[k.Victim].Deaths++
 	if r.board.Seats[k.Killer].Kills++; r.board.Seats[k.Killer].Kills == KillsToWin {

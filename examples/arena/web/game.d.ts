@@ -30,6 +30,42 @@ export interface Chat {
   Text: string;
 }
 
+export interface Glimpse {
+  Before: number;
+  Killer: {
+    Life: number;
+    Stance: {
+      Pos: [number, number, number];
+      Yaw: number;
+      Duck: number;
+    };
+    Pitch: number;
+    /** max=15 */
+    Seat: number;
+  };
+  FigureCount: number;
+  FlightCount: number;
+  /** len=FigureCount */
+  Figures: {
+    Life: number;
+    Stance: {
+      Pos: [number, number, number];
+      Yaw: number;
+      Duck: number;
+    };
+    Pitch: number;
+    /** max=15 */
+    Seat: number;
+  }[];
+  /** len=FlightCount */
+  Flights: {
+    Rocket: number;
+    Pos: [number, number, number];
+    /** min=-32,max=32,step=0.5 */
+    Vel: [number, number, number];
+  }[];
+}
+
 export interface Hello {
   /** maxlen=16 */
   Name: string;
@@ -160,6 +196,7 @@ export default interface $Game {
   };
   messages: {
     "Chat": Chat;
+    "Glimpse": Glimpse;
     "Hello": Hello;
     "Rewind": Rewind;
   };

@@ -36,15 +36,17 @@ export class Hud {
   #bar = element("i");
   #rockets = element("b");
   #alive = box("alive", box("crosshair"), box("health", this.#health, element("span", {}, this.#bar)), box("rockets", this.#rockets, "rockets"));
+  #replayed = element("p");
+  #killCam = box("killcam", box("sights"), this.#replayed);
   /** What the elements show, so that they change only when it does. */
-  #shown = { scores: "", vitals: "" };
+  #shown = { scores: "", vitals: "", killer: NaN };
 
   /** @param {HTMLElement} stage @param {import("foretick").Client<Game>} client */
   constructor(stage, client) {
     this.client = client;
     /** @type {import("./facts.js").Facts} */
     this.facts = client.extras;
-    this.root = box("hud", this.#wound, this.#alive, this.#marker, this.#banner, this.#scores, this.#feed, this.#chat);
+    this.root = box("hud", this.#wound, this.#alive, this.#killCam, this.#marker, this.#banner, this.#scores, this.#feed, this.#chat);
     document.head.append(element("link", { rel: "stylesheet", href: "/hud.css" }));
     stage.querySelector("canvas")?.after(this.root);
   }
@@ -53,12 +55,19 @@ export class Hud {
     return this.client.seen.Scoreboard?.Seats ?? [];
   }
 
-  /** @param {Player | undefined} self */
-  update(self) {
-    const shown = { scores: JSON.stringify(this.#seats), vitals: `${self?.Health} ${self?.Rockets}` };
+  /** @param {Player | undefined} self @param {number} [killer] The seat whose view the kill-cam has. */
+  update(self, killer = -1) {
+    const shown = { scores: JSON.stringify(this.#seats), vitals: `${self?.Health} ${self?.Rockets}`, killer };
     if (shown.scores !== this.#shown.scores) this.#showScores();
     if (shown.vitals !== this.#shown.vitals) this.#showVitals(self);
+    if (shown.killer !== this.#shown.killer) this.#showKillCam(killer);
     this.#shown = shown;
+  }
+
+  /** @param {number} killer */
+  #showKillCam(killer) {
+    this.#killCam.hidden = killer < 0;
+    if (killer >= 0) this.#replayed.replaceChildren("Kill-cam: what ", this.name(killer), " saw");
   }
 
   /** @param {Player | undefined} self */

@@ -2,6 +2,7 @@ import { colors, open, query } from "foretick/demo";
 import { seatColor, vector } from "./facts.js";
 import { Hands } from "./hands.js";
 import { Hud } from "./hud.js";
+import { KillCam } from "./killcam.js";
 import { adaptResolution } from "./resolution.js";
 import { Sound } from "./sound.js";
 import { View } from "./view.js";
@@ -25,17 +26,19 @@ const view = new View(canvas, client.extras);
 const hud = new Hud(stage, client);
 const hands = new Hands(shell);
 const sound = new Sound(canvas);
+const killCam = new KillCam();
 const countFrame = adaptResolution(canvas);
 const hits = { seen: 0, confirmed: 0 };
 let [life, seat, lastFrame] = [0, -1, 0];
 
-Object.assign(shell, { hands, hits, view }); // for the console, and for tests
+Object.assign(shell, { hands, hits, killCam, view }); // for the console, and for tests
 addControls();
 compareShots();
 watchOwnEvents();
 watchOthers();
 hud.offerChat((Text) => client.send("Chat", { Text }));
 client.onMessage("Chat", (line) => hud.logChat(line));
+client.onMessage("Glimpse", (glimpse) => killCam.add(glimpse));
 client.onEnd(() => document.exitPointerLock());
 shell.run(() => hands.input(), draw);
 
@@ -48,11 +51,23 @@ function draw(now) {
   countFrame(now);
   if (self && shell.autopilot) [hands.yaw, hands.pitch] = [self.Yaw, self.Pitch];
   else if (self && self.id !== life) [hands.yaw, hands.pitch] = [Math.atan2(-self.Pos[1], -self.Pos[0]), 0];
+  if (self && self.id !== life) killCam.stop();
   if (self) [life, seat] = [self.id, self.Seat];
+  const replayed = self ? undefined : replay(dt);
   if (self) view.lookFrom(self, hands, dt);
-  else view.watch(seen.Player.find((player) => player.id === client.following), dt);
-  view.draw(seen, dt);
-  hud.update(self);
+  else if (!replayed) view.watch(seen.Player.find((player) => player.id === client.following), dt);
+  view.draw(replayed ? { ...replayed, Pickup: seen.Pickup } : seen, dt);
+  hud.update(self, replayed?.killer.Seat);
+}
+
+/** Looks through the killer's eyes, if there is a kill-cam to play. @param {number} dt */
+function replay(dt) {
+  const wasFatal = killCam.fatal;
+  const picture = killCam.advance(dt);
+  if (!picture) return undefined;
+  view.lookFrom(picture.killer, { yaw: picture.killer.Yaw, pitch: picture.killer.Pitch }, dt);
+  if (killCam.fatal && !wasFatal) hud.mark("kill");
+  return picture;
 }
 
 function addControls() {
@@ -121,7 +136,7 @@ function watchOwnEvents() {
   });
   client.onEvent("Took", (_, outcome) => isNews(outcome) && sound.play("pickup"));
   client.onEvent("Blast", ({ Pos }, outcome) => {
-    if (!isNews(outcome)) return;
+    if (!isNews(outcome) || killCam.playing) return;
     view.effects.explosion(vector(Pos));
     sound.play("blast", distanceTo(Pos));
   });
@@ -129,6 +144,7 @@ function watchOwnEvents() {
 
 function watchOthers() {
   client.onEvent("Tracer", ({ From, To, Seat }) => {
+    if (killCam.playing) return; // its picture is of another moment
     const [from, to] = [vector(From), vector(To)];
     from.z -= 0.4; // from the eye down to the rifle
     if (distanceTo(To) < 1) to.z -= 0.5; // a shot in the face would fill the screen
@@ -137,7 +153,7 @@ function watchOthers() {
   });
   client.onEvent("Kill", (kill) => {
     hud.logKill(kill);
-    if (kill.Victim === seat) return hud.announce(2200, hud.name(kill.Killer), " got you");
+    if (kill.Victim === seat) return hud.announce(1200, hud.name(kill.Killer), " got you");
     view.effects.burst("debris", 18, vector(kill.Pos).setZ(kill.Pos[2] + 1), seatColor(kill.Victim));
     if (kill.Killer !== seat) return;
     hud.mark("kill");

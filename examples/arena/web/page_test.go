@@ -110,3 +110,35 @@ func TestPlayingInChromium(t *testing.T) {
 		t.Errorf("markup made %d elements", n)
 	}
 }
+
+// newGallery returns a room where a bot shoots whoever joins.
+func newGallery() *foretick.Server {
+	srv := arena.Game.NewServer()
+	arena.Courtyard.Host(srv, 0)
+	foretick.AddBot(srv, func(*foretick.Peer) arena.Input { return arena.Input{Yaw: math.Pi / 2, Pitch: -0.05, Fire: true} })
+	srv.OnTick(func(foretick.Tick) {
+		for _, p := range foretick.All[arena.Player](srv) {
+			p.Pos = hit.Vec3{20, 6 * float32(p.Seat)}
+		}
+	})
+	return srv
+}
+
+func TestKillCamInChromium(t *testing.T) {
+	if _, err := exec.LookPath("npm"); err != nil {
+		t.Skip("this test needs npm, for three.js")
+	}
+	browser, server := chromium.Start(t), demotest.Serve(t, site.Demo, newGallery)
+	tab := demotest.NewTab(browser, t)
+	tab.Do(chromedp.EmulateViewport(400, 400))
+	tab.Load(server.URL + "?latency=0&autopilot=0")
+	tab.Wait(`globalThis.demo?.frames > 0`)
+	// Taken in one frame, since the player soon lives again.
+	tab.Run(`while (!demo.killCam.fatal || document.getElementById("killcam").hidden) await new Promise(requestAnimationFrame);
+		const { x, y } = demo.view.camera.position, victim = demo.killCam.advance(0).Player[0];
+		globalThis.fatal = [document.getElementById("killcam").textContent, x, y, ...victim.Pos].join()`)
+	if got, want := demotest.Eval[string](tab, "fatal"), "Kill-cam: what Bolt saw,20,0,20,6,0"; got != want {
+		t.Errorf("the kill-cam had %q, want %q", got, want)
+	}
+	tab.Wait(`document.getElementById("killcam").hidden && demo.view.camera.position.y === 6`)
+}

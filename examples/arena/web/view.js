@@ -25,6 +25,8 @@ export class View {
   #troupes;
   /** @type {THREE.Object3D | undefined} */
   #rifle;
+  /** The seat whose colour the rifle has. */
+  #seat = -1;
   #stride = 0;
 
   /** @param {HTMLCanvasElement} canvas @param {Facts} facts */
@@ -53,7 +55,9 @@ export class View {
   lookFrom(self, { yaw, pitch }, dt) {
     this.camera.position.fromArray(self.Pos).z += eyeHeight(this.facts, self);
     this.camera.rotation.set(Math.PI / 2 + pitch, 0, yaw - Math.PI / 2, "ZXY");
-    const held = (this.#rifle ??= rifle(seatColor(self.Seat)));
+    if (self.Seat !== this.#seat) this.#rifle?.removeFromParent();
+    const held = (this.#rifle = (self.Seat === this.#seat && this.#rifle) || rifle(seatColor(self.Seat)));
+    this.#seat = self.Seat;
     this.#stride += self.Grounded ? Math.hypot(self.Vel[0], self.Vel[1]) * dt : 0;
     held.position.set(0.25 + 0.008 * Math.sin(this.#stride), -0.25 + 0.006 * Math.cos(2 * this.#stride), -0.55 + 0.07 * this.recoil).multiplyScalar(RIFLE_SCALE);
     held.rotation.set(-Math.PI / 2 + 0.1 * this.recoil, 0, Math.PI / 2);
@@ -72,7 +76,7 @@ export class View {
     this.camera.quaternion.slerp(from, Math.exp(-6 * dt));
   }
 
-  /** @param {import("foretick").Picture<Game>} seen @param {number} dt */
+  /** @param {Pick<import("foretick").Picture<Game>, "Player" | "Rocket" | "Pickup">} seen @param {number} dt */
   draw(seen, dt) {
     const { players, rockets, pickups } = this.#troupes;
     players.show(seen.Player.filter((player) => !player.own), dt);
