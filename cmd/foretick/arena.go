@@ -23,6 +23,12 @@ type arenaReport struct {
 
 func (r arenaReport) String() string { return r.Counts.String() + "\n" + r.labReport.String() }
 
+func newDrill(noRewind bool) *foretick.Server {
+	srv := drill.NewRoom()
+	srv.OnJoin(func(p *foretick.Peer) { p.SetRewind(!noRewind) })
+	return srv
+}
+
 func arenaLab(cmd *labCommand) (fmt.Stringer, error) {
 	if cmd.NoPredict {
 		return nil, errors.New("--no-predict is not for arena: a shooter's screen would have no shots to count")
@@ -30,8 +36,7 @@ func arenaLab(cmd *labCommand) (fmt.Stringer, error) {
 	if err := within("players", cmd.Players, 1, drill.MaxShooters); err != nil {
 		return nil, fmt.Errorf("in arena, %w", err)
 	}
-	srv := drill.NewRoom()
-	srv.OnJoin(func(p *foretick.Peer) { p.SetRewind(!cmd.NoRewind) })
+	srv := newDrill(cmd.NoRewind)
 	tally := drill.NewTally(srv)
 	report, err := runLab(cmd, labGame[arena.Input]{
 		game: drill.Game, newRoom: func() *foretick.Server { return srv }, watch: tally.Watch,

@@ -35,9 +35,12 @@ type labCommand struct {
 	NoInterpolate   bool          `help:"Turn interpolation off."`
 	Frames          string        `placeholder:"FILE" help:"Write what the first player drew, as CSV."`
 	Report          string        `placeholder:"FILE" help:"Write a web page with plots of the first player's run."`
+	Record          string        `placeholder:"FILE" help:"Record the match, for foretick replay."`
 	Explain         bool          `help:"Say of each correction what differed, and why."`
 	Check           bool          `help:"Run each step again, at once and later, and fail if it comes out differently."`
 	output
+
+	endRecording func() error
 }
 
 func (cmd *labCommand) Validate() error {
@@ -63,11 +66,12 @@ func (cmd *labCommand) onlyIn(game, flag string, set bool) error {
 }
 
 func (cmd *labCommand) Run(c console) error {
+	cmd.endRecording = func() error { return nil }
 	report, err := cmd.example().lab(cmd)
-	if err != nil {
-		return err
+	if err == nil {
+		err = cmd.print(c, report) // even if the recording has failed
 	}
-	return cmd.print(c, report)
+	return errors.Join(err, cmd.endRecording())
 }
 
 func (cmd *labCommand) network() (conditions network.Conditions, length time.Duration, err error) {
@@ -121,6 +125,9 @@ func runLab[I any](cmd *labCommand, g labGame[I]) (report labReport, err error) 
 	finish, err := recordFrames(cmd.Frames, l, first, g)
 	if err != nil {
 		return report, err
+	}
+	if err := cmd.record(l.Server); err != nil {
+		return report, errors.Join(err, finish())
 	}
 	writePage := recordPage(cmd, first)
 	if cmd.Explain {

@@ -22,6 +22,7 @@ type commands struct {
 	Bots   botsCommand   `cmd:"" help:"Play on a server over UDP."`
 	Keygen keygenCommand `cmd:"" help:"Write a key pair for tickets, or a server's UDP key."`
 	Ticket ticketCommand `cmd:"" help:"Print a ticket that lets one player into one room, once."`
+	Replay replayCommand `cmd:"" help:"Sum up a recording, export its motion, or run it again."`
 	Bench  benchCommand  `cmd:"" help:"Measure bytes and CPU."`
 	Soak   soakCommand   `cmd:"" help:"Play random games through random storms, and check that nothing breaks."`
 }

@@ -12,13 +12,16 @@ var squaresExample = example{name: "squares", newRoom: squares.NewRoom, lab: squ
 
 func squaresPilot(seat int) lab.Pilot[squares.Input] { return squares.Autopilot(seat) }
 
-func squaresLab(cmd *labCommand) (fmt.Stringer, error) {
-	newRoom := squares.NewRoom
-	if cmd.NoShove {
-		newRoom = squares.NewCalmRoom
+func squaresRoom(noShove bool) func() *foretick.Server {
+	if noShove {
+		return squares.NewCalmRoom
 	}
+	return squares.NewRoom
+}
+
+func squaresLab(cmd *labCommand) (fmt.Stringer, error) {
 	return runLab(cmd, labGame[squares.Input]{
-		game: squares.Game, newRoom: newRoom, pilot: squaresPilot,
+		game: squares.Game, newRoom: squaresRoom(cmd.NoShove), pilot: squaresPilot,
 		columns: []string{"self_x", "self_y", "bot_x", "bot_y"}, drawn: squaresDrawn,
 	})
 }
