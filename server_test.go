@@ -176,3 +176,29 @@ func TestStatsMeasureTheLink(t *testing.T) {
 	near(t, "inputs applied, by the audit", audit.Applied, stats.Inputs, 15)
 	equal(t, "inputs received, by the audit", audit.Received, audit.Applied+audit.Queued)
 }
+
+func TestAPlayerKickedDuringATickLeavesInThatTick(t *testing.T) {
+	r := newRoom(t)
+	kicked, other := r.join(steady), r.join(steady)
+	var at time.Duration
+	r.Server.OnTick(func(tick foretick.Tick) {
+		if kicked.Peer().Err() == nil {
+			at = tick.Time
+			kicked.Peer().Kick("out")
+		}
+	})
+	r.Server.OnLeave(func(*foretick.Peer) { foretick.Spawn(r.Server, nil, Crate{}) })
+	other.AfterFrame = func() {
+		_, there := foretick.Find[Player](other.Client, kicked.id)
+		crates := 0
+		for range foretick.Seen[Crate](other.Client) {
+			crates++
+		}
+		if gone := at != 0 && other.Client.Shown() >= at; there == gone || (crates == 1) != gone {
+			t.Errorf("at %v, with the kick at %v, it is there: %v, beside %d crates", other.Client.Shown(), at, there, crates)
+		}
+	}
+	if r.Run(time.Second); other.Err() != nil || other.Client.Shown() < at {
+		t.Errorf("the other player stopped at %v: %v", other.Client.Shown(), other.Err())
+	}
+}

@@ -164,7 +164,6 @@ func (s *Server) runUntil(due int64) {
 	s.reap()
 	for s.tick < due {
 		s.runTick()
-		s.reap()
 		if n := s.tick / s.Game.TicksPerSnapshot; s.tick%s.Game.TicksPerSnapshot == 0 && due/s.Game.TicksPerSnapshot-n < maxStaleSnapshots {
 			s.snapshot(n)
 		}
@@ -202,6 +201,7 @@ func (s *Server) runTick() {
 		handler(s.tick + 1)
 	}
 	s.ran("OnTick", nil)
+	s.reap() // within the tick, since its snapshot cannot tell of a later one
 	s.tick++
 	s.noteTick()
 	s.World.Tick = s.tick + 1
