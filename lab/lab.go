@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/foretick/foretick"
+	"github.com/foretick/foretick/internal/session"
 	"github.com/foretick/foretick/internal/unwrap"
 	"github.com/foretick/foretick/lab/network"
 )
@@ -58,6 +59,7 @@ type Player[I any] struct {
 
 	lab        *Lab[I]
 	peer       *foretick.Peer
+	core       *session.Peer
 	last, next time.Duration // frames
 	order      int
 	meter      Meter
@@ -142,7 +144,7 @@ func (p *Player[I]) Lab() *Lab[I] { return p.lab }
 // Peer returns the server's side of the player, or nil until it has joined.
 func (p *Player[I]) Peer() *foretick.Peer {
 	if p.peer == nil {
-		p.peer = p.lab.Server.Peer(p.Client.ID())
+		p.peer, p.core = p.lab.Server.Peer(p.Client.ID()), unwrap.Server(p.lab.Server).Peer(uint32(p.Client.ID()))
 	}
 	return p.peer
 }
@@ -158,8 +160,8 @@ func (p *Player[I]) Err() error {
 // Report sums up the player's run so far.
 func (p *Player[I]) Report() Report {
 	var counts foretick.InputCounts
-	if peer := p.Peer(); peer != nil {
-		counts = peer.Stats().Inputs
+	if p.Peer() != nil {
+		counts = foretick.InputCounts(p.core.Inbox.Counts()) // Stats has the player's earlier clients too
 	}
 	return p.meter.Report(p.Client.Stats(), counts)
 }

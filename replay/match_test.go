@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/foretick/foretick"
-	"github.com/foretick/foretick/internal/unwrap"
 	"github.com/foretick/foretick/lab"
 	"github.com/foretick/foretick/lab/network"
 	"github.com/foretick/foretick/replay"
@@ -73,7 +72,7 @@ func film[T, I any](c *foretick.Client[I], add func(foretick.ID, any)) {
 func (look camera[I]) shoot(c *foretick.Client[I]) shot {
 	var picture strings.Builder
 	look(c, func(id foretick.ID, state any) { fmt.Fprintln(&picture, id, c.Owns(id), state) })
-	return shot{unwrap.Client(c).Predicting(), c.Shown(), picture.String()}
+	return shot{c.Predicting(), c.Shown(), picture.String()}
 }
 
 // follow keeps each frame that a player draws and then gives a command to.

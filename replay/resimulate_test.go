@@ -66,11 +66,11 @@ func TestARerunNamesTheFirstTickThatDiffers(t *testing.T) {
 	}
 	// No snapshot is taken at an odd tick.
 	for want, newRoom := range map[string]func() *foretick.Server{
-		"tick 61 (3.05s) differs in Board.Timeouts of entity 1: the recording has 0, and the rerun 1":                     at(61, func(srv *foretick.Server) { foretick.Single[Board](srv).Timeouts++ }),
-		"tick 33 (1.65s) differs in the kind of entity 2: the recording has a Runner, and the rerun none":                 at(33, func(srv *foretick.Server) { srv.Despawn(2) }),
-		"tick 35 (1.75s) differs in the owner of entity 2: the recording has player 1, and the rerun player 0":            at(35, func(srv *foretick.Server) { srv.SetOwner(2, nil) }),
-		"tick 20 (1s) differs in what the server did: the recording has nothing more, and the rerun a Chime":              at(20, func(srv *foretick.Server) { foretick.Announce(srv, Chime{}, nil) }),
-		"tick 50 (2.5s) differs in what the server did: the recording has nothing more, and the rerun player 2 sent away": at(50, func(srv *foretick.Server) { srv.Peer(2).Kick("") }),
+		"tick 61 (3.05s) differs in Board.Timeouts of entity 1: the recording has 0, and the rerun 1":                              at(61, func(srv *foretick.Server) { foretick.Single[Board](srv).Timeouts++ }),
+		"tick 33 (1.65s) differs in the kind of entity 2: the recording has a Runner, and the rerun none":                          at(33, func(srv *foretick.Server) { srv.Despawn(2) }),
+		"tick 35 (1.75s) differs in the owner of entity 2: the recording has player 1, and the rerun player 0":                     at(35, func(srv *foretick.Server) { srv.SetOwner(2, nil) }),
+		"tick 20 (1s) differs in what the server did: the recording has nothing more, and the rerun a Chime":                       at(20, func(srv *foretick.Server) { foretick.Announce(srv, Chime{}, nil) }),
+		"tick 50 (2.5s) differs in what the server did: the recording has nothing more, and the rerun player 2 following entity 1": at(50, func(srv *foretick.Server) { srv.Peer(2).Follow(1) }),
 		"tick 71 (3.55s) differs in Runner.Y of entity 2: the recording has 0.5, and the rerun 0.50000006": func() *foretick.Server {
 			return host(gameWith(func(r *Runner, in Input, s *foretick.Step) {
 				if run(r, in, s); s.Number() == 4*70+2 && s.Entity() == 2 {

@@ -21,7 +21,11 @@ func (r *run) open() {
 		srv.PredictWhen(func(p *foretick.Peer, id foretick.ID) bool { return r.predicts(p.ID(), id, r.ruleTick) })
 	}
 	srv.OnJoin(r.onJoin)
-	srv.OnResume(func(p *foretick.Peer) { r.byPeer[p.ID()].serve() })
+	srv.OnResume(func(p *foretick.Peer) {
+		s := r.byPeer[p.ID()]
+		s.earlierInputs = p.Stats().Inputs.Received
+		s.serve()
+	})
 	srv.OnLeave(r.onLeave)
 	srv.OnTick(r.onTick)
 	foretick.Judge(srv, r.judge)
@@ -95,6 +99,11 @@ func (r *run) heading() [2]float32 {
 }
 
 func (r *run) onTick(t foretick.Tick) {
+	for _, s := range r.seats {
+		if s.reason == kicked {
+			s.peer.Kick(s.reason)
+		}
+	}
 	if r.tick = t.Number; !r.calm {
 		r.ruleTick = t.Number
 		dt := time.Second / time.Duration(r.Config.TickRate)

@@ -31,6 +31,7 @@ type seat struct {
 	peer               *foretick.Peer // nil until it has joined
 	served             *client        // that the peer speaks to
 	avatar             foretick.ID
+	earlierInputs      int64 // from its clients before that
 	nextStep           int64
 	ranFrame, ranPress uint32
 

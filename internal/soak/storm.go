@@ -6,7 +6,10 @@ import (
 	"github.com/foretick/foretick/lab/network"
 )
 
-const maxSeats = 5
+const (
+	maxSeats = 5
+	kicked   = "kicked by the storm"
+)
 
 // storm disturbs the room at random, and checks its size now and then.
 func (r *run) storm() {
@@ -73,8 +76,10 @@ func (r *run) upset(s *seat) {
 		s.client.stop()
 	default:
 		r.tell("%v is kicked", s)
-		s.reason = "kicked by the storm"
-		s.peer.Kick(s.reason)
+		s.reason = kicked
+		if s.peer.ID()%2 == 0 { // the others go in the next tick
+			s.peer.Kick(s.reason)
+		}
 	}
 }
 
@@ -107,7 +112,7 @@ func (r *run) checkInputs() {
 			continue
 		}
 		counts, made := s.peer.Stats().Inputs, s.served.Client.Stats().Inputs
-		if counts.Received > made || counts.Applied+counts.Expired+counts.Queued != counts.Received {
+		if counts.Received-s.earlierInputs > made || counts.Applied+counts.Expired+counts.Queued != counts.Received {
 			r.fail(inputsOnce, "%v has made %d inputs, and the server counts %+v", s, made, counts)
 		}
 	}

@@ -48,13 +48,16 @@ func (r *run) record() {
 	m := moment{ruleTick: r.ruleTick, centres: make([]state, len(r.seats))}
 	for _, class := range r.classes {
 		class.live(r.Server, func(id foretick.ID, e *state) {
-			l := r.lives[id]
+			owner, l := r.Server.Owner(id), r.lives[id]
+			if owner != nil && owner.Err() != nil {
+				return // it goes with its owner, before the snapshot
+			}
 			if l == nil {
 				l = &life{id: id, class: class, first: int64(len(r.moments)) + 1}
 				r.lives[id] = l
 			}
 			f := fact{state: *e}
-			if owner := r.Server.Owner(id); owner != nil {
+			if owner != nil {
 				f.owner = owner.ID()
 			}
 			l.facts, m.entities = append(l.facts, f), append(m.entities, l)
