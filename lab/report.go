@@ -64,6 +64,8 @@ type Meter struct {
 	frames, uneven int
 	ages           map[time.Duration]int // frames, by age in ageSteps
 	aged           int
+	age            time.Duration // of the last frames, which are not yet in ages
+	run            int
 }
 
 // Frame records a frame that lasted dt and showed the given time, which was age old.
@@ -77,13 +79,20 @@ func (m *Meter) Frame(dt, shown, age time.Duration) {
 	if 4*advance < 3*dt || 4*advance > 5*dt {
 		m.uneven++
 	}
+	if age != m.age {
+		m.endRun()
+	}
+	if shown > 0 {
+		m.age, m.run = age, m.run+1
+	}
+}
+
+func (m *Meter) endRun() {
 	if m.ages == nil {
 		m.ages = map[time.Duration]int{}
 	}
-	if shown > 0 {
-		m.ages[age.Round(ageStep)/ageStep]++
-		m.aged++
-	}
+	m.ages[m.age.Round(ageStep)/ageStep] += m.run
+	m.aged, m.run = m.aged+m.run, 0
 }
 
 // Report combines the frames with the client's figures and the server's.
@@ -105,6 +114,7 @@ func (m *Meter) Report(client foretick.Stats, server foretick.InputCounts) Repor
 }
 
 func (m *Meter) medianAge() time.Duration {
+	m.endRun()
 	below := 0
 	for _, age := range slices.Sorted(maps.Keys(m.ages)) {
 		if below += m.ages[age]; 2*below >= m.aged {

@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	// pageWords is how much a room notes before it hands that over, if no second ends first.
-	pageWords = 1 << 14
+	// pageWords is how much a room notes before it hands that over, if no second ends
+	// first. Waking the encoder costs a tick more than a few ticks' records do.
+	pageWords = 1 << 17
 	// chunkWords ends a chunk early, far enough under maxChunkWords for any one record.
 	chunkWords = 1 << 20
 	// maxQueued is the most pages that wait to be coded, and chunks that wait for the disk.
@@ -148,11 +149,11 @@ func (r *Recorder) advanced(tick int64) {
 		return
 	}
 	pass(r, r.pages, page{r.log, second != r.second}, 8*len(r.log.Words), r.options.Wait)
-	r.second, r.log = second, journal.Log{}
+	r.second = second
 	select {
 	case r.log.Words = <-r.spare:
 	default:
-		r.log.Words = make([]int64, 0, pageWords+pageWords/4)
+		r.log.Words = make([]int64, 0, cap(r.log.Words))
 	}
 	if r.Err() != nil {
 		r.server.StopRecording(&r.log)

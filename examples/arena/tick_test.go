@@ -1,17 +1,14 @@
 package arena_test
 
 import (
-	"cmp"
 	"fmt"
 	"hash/fnv"
 	"math/rand/v2"
-	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/foretick/foretick"
 	"github.com/foretick/foretick/examples/arena"
-	"github.com/foretick/foretick/replay"
 	"github.com/foretick/foretick/transport"
 )
 
@@ -55,11 +52,10 @@ type match struct {
 	pilots  [10]func(*client, time.Duration) arena.Input
 }
 
-func newMatch(config foretick.Config, prepare func(*foretick.Server)) *match {
+func newMatch(config foretick.Config) *match {
 	game := arena.Courtyard.NewGame(config)
 	m := &match{srv: game.NewServer()}
 	arena.Courtyard.Host(m.srv, 0)
-	prepare(m.srv)
 	for i := range m.clients {
 		near, far := transport.Pair()
 		m.srv.Accept(far)
@@ -86,7 +82,7 @@ func (m *match) tick() time.Duration {
 func BenchmarkServerTick(b *testing.B) {
 	for _, snapshots := range []int{128, 32} {
 		b.Run(fmt.Sprintf("players=10/ticks=128/snapshots=%d", snapshots), func(b *testing.B) {
-			m := newMatch(foretick.Config{TickRate: 128, SnapshotRate: snapshots}, func(*foretick.Server) {})
+			m := newMatch(foretick.Config{TickRate: 128, SnapshotRate: snapshots})
 			var spent time.Duration
 			for b.Loop() {
 				spent += m.tick()
@@ -97,37 +93,6 @@ func BenchmarkServerTick(b *testing.B) {
 				}
 			}
 			b.ReportMetric(float64(spent.Nanoseconds())/float64(b.N), "ns/op")
-		})
-	}
-}
-
-// BenchmarkRecording plays the same match twice, a second of each in turn, and
-// records one. It times their ticks, so coding and writing count only where they
-// get in a tick's way.
-func BenchmarkRecording(b *testing.B) {
-	for _, config := range []foretick.Config{arena.Config, {TickRate: 30}, {TickRate: 128}} {
-		b.Run(fmt.Sprintf("ticks=%d/snapshots=%d", config.TickRate, cmp.Or(config.SnapshotRate, config.TickRate)), func(b *testing.B) {
-			var recorder *replay.Recorder
-			matches := [...]*match{newMatch(config, func(*foretick.Server) {}), newMatch(config, func(srv *foretick.Server) {
-				var err error
-				if recorder, err = replay.Create(filepath.Join(b.TempDir(), "match"), srv, replay.Options{}); err != nil {
-					b.Fatal(err)
-				}
-			})}
-			var spent [len(matches)]time.Duration
-			for b.Loop() {
-				for i, m := range matches {
-					for range config.TickRate {
-						spent[i] += m.tick()
-					}
-				}
-			}
-			if err := recorder.Close(); err != nil {
-				b.Fatal(err)
-			}
-			b.ReportMetric(float64(spent[0].Nanoseconds())/float64(b.N*config.TickRate), "plain-ns/tick")
-			b.ReportMetric(float64(spent[1].Nanoseconds())/float64(b.N*config.TickRate), "recorded-ns/tick")
-			b.ReportMetric(100*(spent[1].Seconds()/spent[0].Seconds()-1), "%added")
 		})
 	}
 }

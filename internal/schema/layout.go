@@ -89,7 +89,12 @@ func (l *Layout) Widths() []uint {
 // Pack rounds and clamps the struct at p into words.
 func (l *Layout) Pack(p unsafe.Pointer, words []int64) {
 	for i := range l.slots {
-		l.slots[i].pack(p, words)
+		// Most of an exact state is such floats, and each step packs one.
+		if s := &l.slots[i]; s.plain32 {
+			words[s.word] = int64(order32(*(*int32)(unsafe.Add(p, s.Offset))))
+		} else {
+			s.pack(p, words)
+		}
 	}
 	l.clearUnused(words)
 }

@@ -20,6 +20,7 @@ type slot struct {
 	*Leaf
 	form    form
 	bounded bool    // lo and hi are narrower than the Go type
+	plain32 bool    // a float32 that is neither rounded nor bounded
 	word    int     // its first word
 	scale   float64 // steps in a unit
 	lo, hi  int64   // of the word
@@ -45,6 +46,7 @@ func newSlot(l *Leaf, exact bool) slot {
 	case !math.IsInf(l.min, 0) || !math.IsInf(l.max, 0):
 		s.bound()
 	}
+	s.plain32 = l.Scalar == Float32 && s.form == whole && !s.bounded
 	return s
 }
 

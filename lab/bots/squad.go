@@ -9,12 +9,17 @@ import (
 	"github.com/foretick/foretick/lab"
 )
 
+// ageEvery is how many frames share one reading of a picture's age, which changes slowly.
+const ageEvery = 16
+
 type bot[I any] struct {
 	seat    int
 	client  *foretick.Client[I] // nil until it has connected
 	pilot   lab.Pilot[I]
 	meter   lab.Meter
 	last    time.Time
+	frames  int
+	age     time.Duration // of its picture
 	audited bool
 }
 
@@ -67,8 +72,11 @@ func (s *squad[I]) frame() error {
 		if err := b.client.Err(); err != nil {
 			return fmt.Errorf("bot %d: %w", b.seat+1, err)
 		}
-		stats := b.client.Stats()
-		b.meter.Frame(dt, b.client.Shown(), stats.RoundTrip/2+stats.Delay)
+		if b.frames++; b.frames%ageEvery == 1 {
+			stats := b.client.Stats()
+			b.age = stats.RoundTrip/2 + stats.Delay
+		}
+		b.meter.Frame(dt, b.client.Shown(), b.age)
 	}
 	return s.run.failure.Err()
 }
