@@ -47,7 +47,7 @@ func (p *Peer) Name() string { return p.core.Name }
 func (p *Peer) IsBot() bool { return p.core.IsBot() }
 
 // Kick ends the player's connection, with a reason that its client can read.
-func (p *Peer) Kick(reason string) { p.core.End(errors.New(reason)) }
+func (p *Peer) Kick(reason string) { p.core.Kick(errors.New(reason)) }
 
 // Err returns why the player has left, or nil.
 func (p *Peer) Err() error { return p.core.Err }

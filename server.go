@@ -38,8 +38,8 @@ func (g *Game[I]) NewServer() *Server {
 // has the same game.
 func (srv *Server) Accept(conn transport.Conn) { srv.AcceptAs(conn, "") }
 
-// AcceptAs is Accept for a player that the caller has identified, as package host
-// does by its ticket. As it joins, any player with that [Peer.Name] leaves.
+// AcceptAs is Accept for a player that the caller has identified, in a loop of
+// your own. As it joins, any player with that [Peer.Name] leaves.
 func (srv *Server) AcceptAs(conn transport.Conn, name string) {
 	srv.core.Accept(conn, session.Admission{Name: name})
 }

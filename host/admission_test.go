@@ -128,3 +128,12 @@ func TestAContradictoryConfigIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAPlayerKeepsItsPlaceIfTheGameHasNoneInTheNextRoom(t *testing.T) {
+	inVirtualTime(t, withTickets(host.Config{NewRoom: rooms(func(_ *host.Room, srv *foretick.Server) { srv.SetMaxPlayers(1) })}), func(r *rig) {
+		ada := r.in(r.show("ada", "a"))
+		r.in(r.show("bo", "b"))
+		r.out(r.show("ada", "b"), "full")
+		r.wantSmooth(ada, time.Second)
+	})
+}

@@ -43,7 +43,7 @@ type Config struct {
 	// Linger is how long an empty room stays open, and Drain how long matches may
 	// go on once Run's context has ended. A negative one means not at all.
 	Linger, Drain time.Duration
-	// HangAfter is how long NewRoom, or one tick, may take before its room is given up.
+	// HangAfter is how long NewRoom, one tick, or one callback of a closing room may take before its room is given up.
 	HangAfter time.Duration
 
 	// RecordDir, if set, gets a recording of each match. See package replay.

@@ -3,6 +3,7 @@ package host
 import (
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/foretick/foretick/internal/session"
@@ -82,7 +83,8 @@ func (h *Host) admit(g *guest, request session.Request, now time.Time) *refusal 
 	if g.ResumeOnly {
 		return h.sendBack(g, tag(request.Secret[:]))
 	}
-	return h.place(g, request.Room)
+	// Logs and recordings could not hold other bytes as they are.
+	return h.place(g, strings.ToValidUTF8(request.Room, "\uFFFD"))
 }
 
 func ticketRefusal(err error) *refusal {

@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -69,7 +68,7 @@ func New(cfg Config) (h *Host, err error) {
 		return nil, err
 	}
 	if cfg.RecordDir != "" {
-		if err := os.MkdirAll(cfg.RecordDir, 0o750); err != nil {
+		if err := prepareFolder(cfg.RecordDir); err != nil {
 			return nil, fmt.Errorf("the folder for recordings: %w", err)
 		}
 	}
@@ -161,7 +160,7 @@ func (h *Host) loop(ctx context.Context) {
 func (h *Host) drain() *time.Timer {
 	h.draining.Store(true)
 	status := h.Status()
-	h.log.info("draining", "rooms", status.Rooms, "players", status.Players, "deadline", max(h.cfg.Drain, 0))
+	h.log.info("draining", "rooms", status.Rooms, "players", status.Players, "deadline", max(h.cfg.Drain, 0).String())
 	if h.cfg.Drain < 0 {
 		h.Stop()
 	}

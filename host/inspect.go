@@ -19,7 +19,9 @@ func (h *Host) inspect(elapsed time.Duration) int {
 	defer h.mu.Unlock()
 	// Both lists lose rooms on the way, which is why they are walked backwards.
 	for _, r := range slices.Backward(h.closing) {
-		if r.closingFor += elapsed; r.closingFor >= h.cfg.HangAfter {
+		if r.closingFor += elapsed; r.ticked.Swap(false) {
+			r.closingFor = 0
+		} else if r.closingFor >= h.cfg.HangAfter {
 			h.giveUp(r, r.reason)
 		}
 	}

@@ -33,7 +33,7 @@ func (h *Host) sendBack(g *guest, t tag) *refusal {
 func (h *Host) place(g *guest, name string) *refusal {
 	r, earlier := h.find(name), h.holders[g.Name]
 	switch {
-	case h.stopping.Load() || h.draining.Load() && (r == nil || name == ""):
+	case h.stopping.Load() || h.single && r == nil || h.draining.Load() && (r == nil || name == ""):
 		return shuttingDown
 	case earlier == nil && h.places >= h.cfg.MaxPlayers:
 		return serverFull
@@ -41,8 +41,11 @@ func (h *Host) place(g *guest, name string) *refusal {
 		return tooManyRooms
 	case r == nil:
 		r = h.open(name)
-	case len(r.placed) >= h.cfg.RoomPlayers && !r.placed[earlier]:
+	case r.placed[earlier]:
+	case len(r.placed) >= h.cfg.RoomPlayers:
 		return roomFull
+	case earlier != nil && r.players.Load() > 0 && len(r.placed) >= int(r.capacity.Load()):
+		return roomFull // now, since the room would say so only once the player had lost its place
 	}
 	if earlier != nil {
 		h.release(earlier)
@@ -120,6 +123,12 @@ func (h *Host) forget(r *Room, reason string) bool {
 		return false
 	}
 	h.closing = slices.Delete(h.closing, i, i+1)
+	h.evict(r, reason)
+	return true
+}
+
+// evict ends the connections of a room that is shut, and frees its places.
+func (h *Host) evict(r *Room, reason string) {
 	for g := range r.placed {
 		h.release(g)
 	}
@@ -128,5 +137,4 @@ func (h *Host) forget(r *Room, reason string) bool {
 	}
 	h.ports.unsent.Store(true)
 	h.wake()
-	return true
 }

@@ -1,7 +1,6 @@
 package host
 
 import (
-	"errors"
 	"slices"
 	"time"
 
@@ -14,8 +13,6 @@ const (
 	// maxMoves keeps a game whose rooms all close, or are all full, from opening ever more.
 	maxMoves = 4
 )
-
-var errRejoined = errors.New("the player has joined again on another connection")
 
 // expect queues a guest for the room's next tick. The caller holds host.mu; the
 // rest of this file runs on the room's goroutine.
@@ -47,22 +44,23 @@ func (r *Room) takeNews() {
 	}
 	for _, g := range replaced {
 		if g.peer != nil {
-			g.peer.End(errRejoined)
+			g.peer.End(session.ErrRejoined)
 		} else {
-			g.Close(errRejoined.Error())
+			g.Close(session.ErrRejoined.Error())
 		}
 	}
 }
 
 func (r *Room) join(p *session.Peer) {
 	if g := r.speaker; g != nil && g.peer == nil && !p.IsBot() {
-		g.peer, r.joined[p] = p, g
+		g.peer, r.joined[p], r.visited = p, g, true
 		r.players.Add(1)
 		r.info("player joined", "id", p.ID, "player", p.Name)
 	}
 }
 
 func (r *Room) leave(p *session.Peer) {
+	r.ticked.Store(true)
 	g := r.joined[p]
 	if g == nil {
 		return
@@ -108,7 +106,7 @@ func (r *Room) move(g *guest) {
 	case h.release(g):
 		why = h.place(&guest{Admission: g.Admission, moves: g.moves + 1, conn: conn, first: g.first}, r.name)
 	default:
-		conn.Close(errRejoined.Error())
+		conn.Close(session.ErrRejoined.Error())
 	}
 	h.mu.Unlock()
 	if why != nil {

@@ -2,6 +2,8 @@ package host
 
 import (
 	"crypto/rand"
+	"errors"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -16,11 +18,28 @@ func (r *Room) record(dir string) {
 		r.host.totals.recordingsFailed.Add(1)
 		r.fault("recording failed", "error", err.Error())
 	}
-	recorder, err := replay.Create(path, r.srv, replay.Options{Room: r.name, OnError: failed})
+	recorder, err := replay.Create(path, r.srv, replay.Options{Room: r.name, Notes: r.notes, OnError: failed})
 	if err != nil {
 		failed(err)
 		return
 	}
 	r.info("recording", "file", path)
-	r.OnClose(func() { _ = recorder.Close() }) // failed has had any error
+	r.OnClose(func() {
+		_ = recorder.Close() // failed has had any error
+		if !r.visited {
+			_ = os.Remove(path) // there was no match, so one that stays does no harm
+		}
+	})
+}
+
+// prepareFolder finds out at the start whether recordings can be made.
+func prepareFolder(dir string) error {
+	if err := os.MkdirAll(dir, 0o750); err != nil {
+		return err
+	}
+	probe, err := os.CreateTemp(dir, ".probe-*")
+	if err != nil {
+		return err
+	}
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
 }

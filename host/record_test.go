@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/foretick/foretick"
+	"github.com/foretick/foretick/examples/squares"
 	"github.com/foretick/foretick/host"
 	"github.com/foretick/foretick/replay"
 )
@@ -44,4 +46,34 @@ func TestAMatchGoesOnIfItsRecordingFails(t *testing.T) {
 			r.t.Errorf("the status is %+v, and the log\n%s", r.Status(), &r.log.text)
 		}
 	})
+}
+
+func TestARecordingHasItsRoomsNameAndNotesAndNeedsAPlayer(t *testing.T) {
+	dir := t.TempDir()
+	inVirtualTime(t, host.Config{RecordDir: dir, NewRoom: rooms(func(room *host.Room, _ *foretick.Server) { room.Note("name", room.Name()) })}, func(r *rig) {
+		stranger := r.ask("")
+		stranger.Client = foretick.NewGame[squares.Input]("another", foretick.Config{}).NewClient(stranger.conn)
+		r.in(r.ask("caf\xe9"))
+		r.out(stranger, "different games")
+	})
+	files, _ := filepath.Glob(filepath.Join(dir, "*"))
+	if len(files) != 1 {
+		t.Fatalf("the folder has %q", files)
+	}
+	recording, err := replay.Open(files[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	if labels := recording.Labels(); labels.Room != "caf\uFFFD" || labels.Notes["name"] != labels.Room || recording.Close() != nil {
+		t.Errorf("it has %+v", labels)
+	}
+}
+
+func TestAFolderThatTakesNoFileIsRefusedAtTheStart(t *testing.T) {
+	if _, err := os.Stat("/proc/self"); err != nil {
+		t.Skip("this test needs a folder that not even root can write to")
+	}
+	if _, err := host.New(host.Config{NewRoom: rooms(nil), RecordDir: "/proc/self"}); err == nil {
+		t.Error("it was taken")
+	}
 }

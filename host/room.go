@@ -27,7 +27,7 @@ type Room struct {
 	reason string
 
 	news     atomic.Bool  // expected or replaced has a guest
-	ticked   atomic.Bool  // since the host last looked
+	ticked   atomic.Bool  // or has got on with closing, since the host last looked
 	capacity atomic.Int64 // the game's limit, less its bots
 	players  atomic.Int64
 
@@ -45,6 +45,8 @@ type Room struct {
 	speaker        *guest // whose packet the server is reading
 	sent, received traffic
 	closers        []func()
+	notes          map[string]string
+	visited        bool // by a client that joined
 }
 
 // Name returns the name that the room's players asked for, or "" if the host chose
@@ -57,6 +59,15 @@ func (r *Room) Number() int64 { return r.number }
 // Draining reports whether the host waits for this match to end, so that a game
 // with rounds can close the room in place of starting another.
 func (r *Room) Draining() bool { return r.host.winding() }
+
+// Note keeps a value with the room's recording, such as the seed that a rerun needs.
+// Call it in NewRoom.
+func (r *Room) Note(key, value string) {
+	if r.notes == nil {
+		r.notes = map[string]string{}
+	}
+	r.notes[key] = value
+}
 
 // OnClose adds a callback for the room's end, which runs even after a crash. Call
 // it on the room's goroutine, where the callbacks run too, the last added first.
@@ -73,6 +84,7 @@ func (r *Room) run() {
 	}()
 	defer func() {
 		for _, closer := range slices.Backward(r.closers) {
+			r.ticked.Store(true)
 			r.guard(closer)
 		}
 	}()
@@ -93,6 +105,7 @@ func (r *Room) guard(f func()) {
 		defer h.mu.Unlock()
 		h.failure = fmt.Errorf("%s: %s", CrashReason, text)
 		h.shut(r, CrashReason)
+		h.evict(r, CrashReason)
 	}()
 	f()
 }
@@ -107,8 +120,12 @@ func (r *Room) play() string {
 		timer.Reset(time.Until(due))
 		select {
 		case <-r.stop:
-			r.srv.Close(r.reason)
 		case <-timer.C:
+		}
+		select { // a room that is behind always has both ready
+		case <-r.stop:
+			r.srv.Close(r.reason)
+		default:
 			r.tick(origin, due, ticked)
 		}
 	}

@@ -1,6 +1,7 @@
 package host_test
 
 import (
+	"context"
 	"log/slog"
 	"runtime"
 	"sync/atomic"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/foretick/foretick"
+	"github.com/foretick/foretick/examples/squares"
 	"github.com/foretick/foretick/host"
 )
 
@@ -110,5 +112,70 @@ func TestALogThatBlocksStallsNothing(t *testing.T) {
 		r.wantSmooth(r.in(r.ask("a")), time.Second)
 		r.Stop()
 		r.until("Run's return", 2*time.Second, func() bool { return len(r.ended) > 0 })
+	})
+}
+
+func TestACrashedRoomsPlayersDoNotWaitForItsClosing(t *testing.T) {
+	inVirtualTime(t, host.Config{MaxPlayers: 1, NewRoom: rooms(func(room *host.Room, srv *foretick.Server) {
+		room.OnClose(func() { time.Sleep(4 * time.Second) })
+		srv.OnTick(func(t foretick.Tick) {
+			if t.Number == 30 && room.Name() == "bad" {
+				explode()
+			}
+		})
+	})}, func(r *rig) {
+		r.out(r.in(r.ask("bad")), host.CrashReason)
+		r.in(r.ask("good"))
+	})
+}
+
+// runOne runs host.Run in virtual time, and gives a scenario the function that ends it.
+func runOne(t *testing.T, prepare func(*rig, *foretick.Server), scenario func(r *rig, stop func())) {
+	synctest.Test(t, func(t *testing.T) {
+		r := &rig{t: t, hall: make(hall, 64), ended: make(chan error, 1)}
+		ctx, stop := context.WithCancel(t.Context())
+		defer stop()
+		go func() {
+			r.ended <- host.Run(ctx, func() *foretick.Server {
+				return rooms(func(_ *host.Room, srv *foretick.Server) { prepare(r, srv) })(nil)
+			}, r.hall)
+		}()
+		scenario(r, stop)
+	})
+}
+
+func TestRunEndsWithItsRoomAlthoughAClientIsJoining(t *testing.T) {
+	var made atomic.Int64
+	runOne(t, func(r *rig, srv *foretick.Server) {
+		late := squares.Game.NewClient(r.dial())
+		made.Add(1)
+		srv.OnTick(func(tick foretick.Tick) {
+			if tick.Number == 31 && made.Load() == 1 {
+				late.Frame(frame, squares.Input{})
+				srv.Close("the match is over")
+			}
+		})
+	}, func(r *rig, _ func()) {
+		if time.Sleep(time.Minute); made.Load() != 1 || len(r.ended) == 0 {
+			t.Errorf("%d rooms were made, and Run has returned: %v", made.Load(), len(r.ended) > 0)
+		}
+	})
+}
+
+func TestRunWaitsForEachSlowOnLeave(t *testing.T) {
+	var saved atomic.Int64
+	runOne(t, func(_ *rig, srv *foretick.Server) {
+		srv.OnLeave(func(*foretick.Peer) {
+			time.Sleep(time.Second)
+			saved.Add(1)
+		})
+	}, func(r *rig, stop func()) {
+		for range 20 {
+			r.ask("")
+		}
+		r.play(time.Second)
+		if stop(); <-r.ended != nil || saved.Load() != 20 {
+			t.Errorf("%d of 20 players were saved", saved.Load())
+		}
 	})
 }

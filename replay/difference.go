@@ -48,6 +48,8 @@ func compareEntities(a, b *entity, game *rules.Game) *Difference {
 		return &Difference{What: "the kind", Recorded: name(a), Rerun: name(b)}
 	case a.owner != b.owner:
 		return &Difference{What: "the owner", Recorded: fmt.Sprint("player ", a.owner), Rerun: fmt.Sprint("player ", b.owner)}
+	case a.teleported != b.teleported:
+		return &Difference{What: "the teleporting", Recorded: fmt.Sprint(a.teleported), Rerun: fmt.Sprint(b.teleported)}
 	}
 	return compareWords(game.Kinds[a.kind].Layouts[schema.Exact], a.state, b.state)
 }
@@ -60,6 +62,17 @@ func compareWords(layout *schema.Layout, a, b []int64) *Difference {
 	return &Difference{What: layout.FieldName(field), Recorded: layout.Describe(field, a), Rerun: layout.Describe(field, b)}
 }
 
+// compareLast is compare for what came after the last tick. The rerun may do more,
+// where the match crashed.
+func (o *outcome) compareLast(again *outcome, game *rules.Game) *Difference {
+	for a, b := o.acts.Words, again.acts.Words; len(a) > 0; {
+		if d := compareActs(nextAct(&a), nextAct(&b), game); d != nil {
+			return d
+		}
+	}
+	return nil
+}
+
 // nextAct takes a record from a log's words, or gives a zero one.
 func nextAct(words *[]int64) (r journal.Record) {
 	if len(*words) > 0 {
@@ -69,7 +82,7 @@ func nextAct(words *[]int64) (r journal.Record) {
 }
 
 func compareActs(a, b journal.Record, game *rules.Game) *Difference {
-	if a.Type == b.Type && a.Key == b.Key && slices.Equal(a.Fields, b.Fields) {
+	if a.Type == b.Type && a.Key == b.Key && slices.Equal(substance(a), substance(b)) {
 		return nil
 	}
 	first, second := describeAct(a, game), describeAct(b, game)
@@ -80,6 +93,9 @@ func compareActs(a, b journal.Record, game *rules.Game) *Difference {
 	}
 	return &Difference{What: "what the server did", Recorded: first.text, Rerun: second.text}
 }
+
+// substance leaves out a letter's size, which depends on the wire format.
+func substance(r journal.Record) []int64 { return r.Fields[journal.Flag(r.Type.IsLetter()):] }
 
 // An act is a record in words, with its value if it has one.
 type act struct {
@@ -95,12 +111,12 @@ func describeAct(r journal.Record, game *rules.Game) act {
 	case journal.End:
 		return act{text: fmt.Sprintf("player %d sent away with %q", r.Key, r.Ending().Text)}
 	case journal.Claim:
-		return act{text: fmt.Sprintf("player %d claiming entity %d", r.Key, r.Fields[1])}
+		return act{text: fmt.Sprintf("player %d claiming entity %d", r.Key, r.Fields[2])}
 	case journal.Follow:
-		return act{text: fmt.Sprintf("player %d following entity %d", r.Key, r.Fields[0])}
+		return act{text: fmt.Sprintf("player %d following entity %d", r.Key, r.Fields[1])}
 	case journal.Sent:
-		if kind := game.KindAt(r.Fields[0]); kind != nil {
-			return act{fmt.Sprintf("a %s sent to player %d", kind.Name, r.Key), kind.Layouts[schema.Public], r.Fields[1:]}
+		if kind := game.KindAt(r.Fields[1]); kind != nil {
+			return act{fmt.Sprintf("a %s sent to player %d", kind.Name, r.Key), kind.Layouts[schema.Public], r.Fields[2:]}
 		}
 	case journal.Event:
 		if h := r.Happening(); game.KindAt(h.Kind) != nil {

@@ -29,34 +29,47 @@ type Event[T any] struct {
 
 // Events returns the events of one type, in order. To see what a player saw as it
 // caused one, [Play] as its Peer and call [Playback.SeekStep].
-func Events[T, I any](r *Recording, game *foretick.Game[I]) ([]Event[T], error) {
-	rules := unwrap.Game(game)
-	if err := r.header.matches(rules); err != nil {
-		return nil, err
-	}
-	var events []Event[T]
-	kind := rules.KindFor(reflect.TypeFor[T](), schema.Event)
-	layout := kind.Layouts[schema.Exact]
-	err := r.each(func(record journal.Record) error {
-		if record.Type != journal.Event || record.Happening().Kind != int64(kind.Index) {
-			return nil
+func Events[T, I any](r *Recording, game *foretick.Game[I]) (events []Event[T], err error) {
+	err = eachValue(r, game, schema.Event, func(record journal.Record, kind int64) ([]int64, *T) {
+		if record.Type != journal.Event || record.Happening().Kind != kind {
+			return nil, nil
 		}
 		h := record.Happening()
-		status, known := statuses[h.Verdict]
-		if !known || len(h.Words) != layout.Words {
-			return errDamaged
-		}
-		if len(events)*(entityWords+layout.Words) > maxHeld {
-			return tooMuch("its events")
-		}
 		events = append(events, Event[T]{
-			Time: rules.TickTime(h.Tick), Status: status,
+			Time: r.header.rates().TickTime(h.Tick), Status: statuses[h.Verdict],
 			Peer: foretick.PeerID(record.Key), Entity: foretick.ID(h.Entity), Step: h.Step, Shown: h.Shown, Clamped: h.Clamped,
 		})
-		layout.Unpack(h.Words, unsafe.Pointer(&events[len(events)-1].Value))
-		return nil
+		return h.Words, &events[len(events)-1].Value
 	})
 	return events, err
+}
+
+// eachValue passes each record to find, with T's kind, and unpacks any words that it
+// returns with a value.
+func eachValue[T, I any](r *Recording, game *foretick.Game[I], use schema.Use, find func(journal.Record, int64) ([]int64, *T)) error {
+	rules := unwrap.Game(game)
+	if err := r.header.matches(rules); err != nil {
+		return err
+	}
+	kind, held := rules.KindFor(reflect.TypeFor[T](), use), 0
+	layout := kind.Layouts[schema.Exact]
+	if use == schema.Message {
+		layout = kind.Layouts[schema.Public]
+	}
+	return r.each(func(record journal.Record) error {
+		words, value := find(record, int64(kind.Index))
+		if value == nil {
+			return nil
+		}
+		if len(words) != layout.Words {
+			return errDamaged
+		}
+		if held += entityWords + int(kind.Type.Size())/8; held > maxHeld {
+			return tooMuch("the list")
+		}
+		layout.Unpack(words, unsafe.Pointer(value))
+		return nil
+	})
 }
 
 var statuses = map[journal.Verdict]foretick.Status{

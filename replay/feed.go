@@ -2,7 +2,6 @@ package replay
 
 import (
 	"maps"
-	"slices"
 
 	"github.com/foretick/foretick/internal/journal"
 	"github.com/foretick/foretick/internal/replicate"
@@ -13,30 +12,6 @@ import (
 	"github.com/foretick/foretick/internal/view"
 )
 
-// A queue is a log that is read from its front.
-type queue struct {
-	journal.Log
-	start int
-}
-
-func (q *queue) len() int { return len(q.Words) - q.start }
-
-func (q *queue) first() journal.Record {
-	r, _ := journal.First(q.Words[q.start:])
-	return r
-}
-
-// pop returns the first record, valid until the next tidy.
-func (q *queue) pop() journal.Record {
-	r := q.first()
-	q.start += r.Size()
-	return r
-}
-
-func (q *queue) tidy() { q.Words, q.start = q.Words[:copy(q.Words, q.Words[q.start:])], 0 }
-
-func (q *queue) clone() queue { return queue{Log: journal.Log{Words: slices.Clone(q.Words[q.start:])}} }
-
 // A feed is what has been read for one client and not yet played.
 type feed struct {
 	game     *rules.Game
@@ -46,21 +21,31 @@ type feed struct {
 	left     bool // nothing more is for this client
 
 	commands queue
-	// news is keyed by the snapshot that brings it. It has what the server told the
-	// client as the journal has that, and each snapshot as states, exits and a closing Parcel.
+	mail     mail
+	// news is keyed by snapshot. Each is a Streams, a Parcel, and then its states and exits.
 	news   queue
 	parts  map[int64]uint32 // that reached the client, of each snapshot in news
+	given  uint32           // of the first, those that it has been given
 	mirror *replicate.Mirror
 }
 
 func (f *feed) clone() feed {
 	c := *f
 	c.commands, c.news, c.parts, c.mirror = f.commands.clone(), f.news.clone(), maps.Clone(f.parts), f.mirror.Clone()
+	c.mail = f.mail.clone()
 	return c
 }
 
-// tell queues a record to come with the next snapshot.
-func (f *feed) tell(r journal.Record) { f.news.Add(r.Type, f.snapshot+1, r.Fields...) }
+func (f *feed) queues() [4]*queue {
+	return [...]*queue{&f.commands, &f.news, &f.mail.events.queue, &f.mail.messages.queue}
+}
+
+func (f *feed) words() (words int) {
+	for _, q := range f.queues() {
+		words += q.len()
+	}
+	return words
+}
 
 // A slot is a place in one of a client's two tables.
 type slot struct {
@@ -82,46 +67,74 @@ func (f *feed) addExit(at slot, part int, until int64) error {
 }
 
 func (f *feed) checkSize() error {
-	if f.news.len()+f.commands.len() > maxHeld {
+	if f.words() > maxHeld {
 		return tooMuch("what it has for one player")
 	}
 	return nil
 }
 
-// endSnapshot closes the present snapshot, whose own entities lie in the parts up to lastOwn.
-func (f *feed) endSnapshot(m journal.Manifest, lastOwn int, arrived uint32) {
+// addSnapshot starts the present snapshot, whose own entities lie in the parts up to lastOwn.
+func (f *feed) addSnapshot(m journal.Manifest, lastOwn int, arrived uint32) {
+	f.news.AddStreams(f.snapshot, f.mail.takeCarriage())
 	f.news.AddParcel(f.snapshot, m)
 	f.news.Extend(1)[0] = int64(lastOwn)
 	f.parts[f.snapshot] = arrived
 }
 
-// deliver gives a client the news up to a snapshot. With skipping, that leaves out
-// events and messages.
-func (f *feed) deliver(c *session.Client, upTo int64, skipping bool) error {
-	for f.news.len() > 0 && f.news.first().Key <= upTo {
-		switch r := f.news.pop(); r.Type {
-		case journal.State, journal.Exit:
-			f.put(r)
-		case journal.Parcel:
-			f.close(c, r)
-		case journal.Resume:
+// deliver gives a client all that had reached it by a view. With skipping, that leaves
+// out events and messages.
+func (f *feed) deliver(c *session.Client, v view.View, skipping bool) error {
+	for f.news.len() > 0 && f.news.first().Key <= v.Snapshot {
+		n := f.news.first().Key
+		if f.news.first().Type == journal.Resume {
+			f.mail.restart(f.news.pop())
 			f.mirror = replicate.NewMirror(f.game)
 			c.Restart(c.ID, f.mirror)
-		default:
-			if skipping && r.Type != journal.Follow {
-				continue
-			}
-			if err := c.Post(r); err != nil {
-				return corrupt(err)
-			}
+			continue
 		}
+		parts := f.parts[n]
+		if n == v.Snapshot {
+			parts &= v.Parts
+		}
+		rest := f.news
+		if err := f.give(c, &rest, parts&^f.given, skipping); err != nil {
+			return corrupt(err)
+		}
+		if n == v.Snapshot && f.given != snapshot.AllParts {
+			return nil // a later view may have more of it
+		}
+		delete(f.parts, n)
+		f.news, f.given = rest, 0
 	}
 	return nil
 }
 
-func (f *feed) put(r journal.Record) {
+// give pops one snapshot, and gives the client some of its parts as it took them in play.
+func (f *feed) give(c *session.Client, news *queue, parts uint32, skipping bool) (err error) {
+	carriage, parcel := news.pop().Carriage(), news.pop()
+	m, own := parcel.Manifest(), uint32(2)<<parcel.Fields[len(parcel.Fields)-1]-1
+	if f.given == 0 && parts != 0 {
+		c.Arrived(m)
+	}
+	if f.given |= parts; parts&1 != 0 {
+		err = f.mail.give(c, carriage, skipping)
+	}
+	for news.len() > 0 && (news.first().Type == journal.State || news.first().Type == journal.Exit) {
+		f.put(news.pop(), parts)
+	}
+	if parts != 0 && own&^f.given == 0 {
+		c.HasOwn()
+	}
+	if parts != 0 && f.given == snapshot.AllParts {
+		f.mirror.Open(snapshot.NewStamp(m.Snapshot, 0), m.Paced)
+		c.Complete(m.Snapshot, m.Lean)
+	}
+	return err
+}
+
+func (f *feed) put(r journal.Record, parts uint32) {
 	w, stamp := r.Fields, snapshot.NewStamp(r.Key, int(r.Fields[2]))
-	if f.parts[r.Key]&stamp.Part() == 0 {
+	if parts&stamp.Part() == 0 {
 		return
 	}
 	table, index := f.mirror.Table(w[0] != 0), int32(w[1])
@@ -131,16 +144,4 @@ func (f *feed) put(r journal.Record) {
 	}
 	life := view.Life{ID: uint64(w[3]), Kind: f.game.Kinds[w[4]], Level: schema.Level(w[5]), Since: w[6]}
 	f.mirror.Put(table, index, &life, view.Sample{Extra: w[7], Still: w[8], Teleport: w[9], Words: w[10:]})
-}
-
-func (f *feed) close(c *session.Client, r journal.Record) {
-	m, parts := r.Manifest(), f.parts[r.Key]
-	if delete(f.parts, r.Key); parts == 0 {
-		return
-	}
-	own := uint32(1)<<r.Fields[len(r.Fields)-1]<<1 - 1
-	if c.Arrived(m, own&^parts == 0); parts == snapshot.AllParts {
-		f.mirror.Open(snapshot.NewStamp(r.Key, 0), m.Paced)
-		c.Complete(r.Key, m.Lean)
-	}
 }

@@ -69,7 +69,10 @@ func (h *header) read(in io.Reader, fileSize int64) (int64, error) {
 	if _, err := io.ReadFull(in, lead); err != nil {
 		return 0, err
 	}
-	if n := min(len(lead), len(magic)); n == 0 || string(lead[:n]) != magic[:n] {
+	if fileSize == 0 {
+		return 0, fmt.Errorf("%w: the file is empty", ErrNotRecording)
+	}
+	if n := min(len(lead), len(magic)); string(lead[:n]) != magic[:n] {
 		return 0, ErrNotRecording
 	}
 	if len(lead) < leadSize {

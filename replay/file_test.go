@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/foretick/foretick"
+	"github.com/foretick/foretick/internal/journal"
 	"github.com/foretick/foretick/lab/network"
 	"github.com/foretick/foretick/replay"
 )
@@ -57,9 +58,9 @@ func TestFormat1OpensWhole(t *testing.T) {
 	r := must(read(sample()))
 	const summary = `game      "yard"
 room      "test"
-started   2027-01-02T12:10:09Z
+started   2027-01-02T12:41:30Z
 length    4.50 s, 90 ticks at 20 a second
-file      format 1, 11836 bytes
+file      format 1, 11986 bytes
 entities  1 "Board"
 entities  4 "Coin"
 entities  11 "Dart"
@@ -67,13 +68,17 @@ entities  3 "Runner"
 events    "Bang": 4 confirmed, 7 refused, 0 announced; 0 on a clamped view
 events    "Chime": 0 confirmed, 0 refused, 4 announced; 0 on a clamped view
 player 1  from 0.00 to 4.50 s, a bot
-player 2  from 0.00 to 4.00 s, 206 commands (0 late), 1 messages; left: "the player left"
-player 3  from 0.10 to 4.50 s, 242 commands (3 late), 1 messages`
+player 2  from 0.05 to 4.05 s, 206 commands (0 late), 1 messages; left: "the player left"
+player 3  from 0.15 to 4.50 s, 242 commands (3 late), 1 messages`
 	if got := must(r.Summary()).String(); got != summary {
 		t.Errorf("the summary is\n%s", got)
 	}
 	if err := r.Resimulate(newYard); err != nil {
 		t.Error(err)
+	}
+	const said = "[{{héllo} 150ms 3 true} {{jump} 2.05s 2 true} {{jump} 2.05s 2 false} {{hi} 2.15s 3 true} {{hi} 2.15s 3 false}]"
+	if got := fmt.Sprint(must(replay.Messages[Say](r, yard))); got != said {
+		t.Errorf("the messages are %s", got)
 	}
 	// As the live client drew it.
 	drawn := shot{3175488281, 2694189453, `4 true {-1.088965 1.5 0 1}
@@ -176,5 +181,16 @@ func TestARecordingHoldsNoSecretAndQuotesPlayersText(t *testing.T) {
 	all := r.Bytes()
 	if !bytes.Contains(all, []byte("ada")) || bytes.Contains(all, secret[:4]) || bytes.Contains(all, []byte("ticket")) {
 		t.Error("it lacks the name, or has the secret or the ticket")
+	}
+}
+
+func TestAnEntityWithoutItsStateIsRefused(t *testing.T) {
+	r := must(read(must(read(sample())).Tampered(func(_ int, record *journal.Record) {
+		if record.Type == journal.State {
+			record.Type = journal.Despawn
+		}
+	})))
+	if _, err := r.Summary(); !errors.Is(err, replay.ErrCorrupt) {
+		t.Error(err)
 	}
 }

@@ -1,17 +1,12 @@
 package replay
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"math"
-	"sort"
 	"time"
 
 	"github.com/foretick/foretick"
 	"github.com/foretick/foretick/internal/command"
-	"github.com/foretick/foretick/internal/journal"
-	"github.com/foretick/foretick/internal/replicate"
 	"github.com/foretick/foretick/internal/session"
 	"github.com/foretick/foretick/internal/unwrap"
 	"github.com/foretick/foretick/internal/view"
@@ -56,7 +51,8 @@ func Play[I any](r *Recording, game *foretick.Game[I], player foretick.PeerID) (
 func (pb *Playback[I]) Now() time.Duration { return pb.p.now }
 
 // Seek goes to a time, back or forth, and makes its picture. It runs none of the
-// client's handlers for what it passes. Called from one, it acts as the frame ends.
+// client's handlers for what it passes, but at the start: the next frame there gets all
+// that the player was sent on joining. Called from a handler, it acts as the frame ends.
 func (pb *Playback[I]) Seek(t time.Duration) {
 	pb.p.seek(goal{self: pb.p.selfAt(min(max(t, 0), pb.p.recording.Duration()+command.Horizon)), step: math.MaxInt64})
 }
@@ -66,218 +62,4 @@ func (pb *Playback[I]) Seek(t time.Duration) {
 func (pb *Playback[I]) SeekStep(step int64) {
 	step = min(max(step, 0), pb.p.selfAt(pb.p.recording.Duration()+command.Horizon)/view.StepUnit)
 	pb.p.seek(goal{self: step * view.StepUnit, step: step})
-}
-
-const (
-	// warmUp is how long before its goal a seek starts to predict, so that what
-	// earlier corrections left to ease has decayed past a float's last bit.
-	warmUp = 4 * time.Second
-	// A playback keeps a point to seek back to at most this often, and only once it
-	// has read markWorth times what that takes of memory.
-	markEvery = 10 * time.Second
-	markWorth = 16
-	// stale is how long news waits for a view that has it.
-	stale = 20 * time.Second
-)
-
-// A goal is a moment to draw: a View.Self, or the view of a step at most that late.
-type goal struct{ self, step int64 }
-
-// A projector plays a reel into a client.
-type projector struct {
-	*reel
-	recording *Recording
-	client    *session.Client
-	decoder   decoder
-	predicts  bool
-	marks     []*reel // in order; the first is the start
-	first     int64   // the View.Self of the first picture
-	now       time.Duration
-	shown     int64 // a View.Self
-	skipTo    int64 // commands before this View.Self are not predicted
-	framing   bool
-	pending   *goal
-}
-
-func newProjector(r *Recording, client *session.Client, peer int64) (*projector, error) {
-	game := client.Game
-	p := &projector{recording: r, client: client, reel: &reel{
-		feed: feed{game: game, peer: peer, parts: map[int64]uint32{}, mirror: replicate.NewMirror(game)},
-	}}
-	var err error
-	if p.predicts, err = r.hasClient(peer); err != nil {
-		return nil, err
-	}
-	if p.viewpoint = (&seat{format: command.NewFormat(game.Input, game.Rates), rows: map[int64]*rows{}}); !p.predicts {
-		own := headerOf(game, Options{})
-		p.viewpoint = &spectator{world: newWorld(&own), shown: map[int64]showing{}}
-	}
-	client.Playback = p.frame
-	p.restart()
-	next, found, err := p.next(math.MaxInt64 / 2)
-	if err != nil {
-		return nil, err
-	}
-	if !found {
-		return nil, fmt.Errorf("the recording has no picture of player %d", peer)
-	}
-	p.first, p.marks = next.View.Self, []*reel{p.clone()}
-	if p.seek(goal{p.first, math.MaxInt64}); client.Err != nil && !errors.Is(client.Err, ErrEnded) {
-		return nil, client.Err
-	}
-	return p, nil
-}
-
-// hasClient reports whether a player is neither nobody nor a bot.
-func (r *Recording) hasClient(peer int64) (has bool, err error) {
-	if peer == 0 {
-		return false, nil
-	}
-	found := errors.New("found")
-	err = r.each(func(record journal.Record) error {
-		if record.Type == journal.Join && record.Key == peer {
-			has = !record.Joining().Bot
-			return found
-		}
-		return nil
-	})
-	if errors.Is(err, found) {
-		return has, nil
-	}
-	return false, cmp.Or(err, fmt.Errorf("the recording has no player %d", peer))
-}
-
-func (p *projector) restart() {
-	p.client.Restart(uint32(p.peer), p.mirror)
-	p.client.Follows, p.shown = p.follows, p.last.View.Self
-}
-
-func (p *projector) frame(dt time.Duration) {
-	p.now, p.framing = p.now+min(dt, p.recording.Duration()), true
-	p.play(goal{p.selfAt(p.now), math.MaxInt64})
-	if p.framing = false; p.pending != nil {
-		p.seek(*p.pending)
-	}
-}
-
-func (p *projector) seek(to goal) {
-	if p.pending = nil; p.framing {
-		p.pending = &to
-		return
-	}
-	if to.self < p.first || !p.predicts {
-		to = goal{max(to.self, p.first), math.MaxInt64}
-	}
-	// A prediction that starts afresh needs the commands of a round trip before it.
-	p.skipTo = to.self - p.selfAt(warmUp)
-	from := p.skipTo - p.selfAt(command.Horizon)
-	mark := p.marks[max(0, sort.Search(len(p.marks), func(i int) bool { return p.marks[i].last.View.Self > from })-1)]
-	switch back := to.self <= p.shown || to.step < p.last.End || p.client.Err != nil; {
-	case back || mark.last.View.Self > p.shown:
-		p.reel = mark.clone()
-		p.restart()
-	case from > p.shown:
-		p.restart()
-	default:
-		p.skipTo = 0
-	}
-	handlers := p.client.ClientHandlers
-	p.client.ClientHandlers = session.NoHandlers(p.game)
-	p.play(to)
-	p.client.ClientHandlers, p.skipTo, p.now = handlers, 0, p.timeOf(p.shown)
-}
-
-// play shows each command's view up to a goal, and then the goal.
-func (p *projector) play(to goal) {
-	if err := p.playTo(to); err != nil {
-		p.client.Err, p.now = err, p.timeOf(p.shown)
-	}
-}
-
-func (p *projector) playTo(to goal) error {
-	for {
-		next, found, err := p.next(to.self)
-		switch {
-		case err != nil:
-			return err
-		case found && next.View.Self <= to.self && next.Start <= to.step:
-			if err := p.pass(&next.Command); err != nil {
-				return err
-			}
-		case to.step != math.MaxInt64:
-			return p.show(p.last.ViewAt(to.step))
-		case found:
-			return p.show(p.between(to.self, &next.View))
-		case p.spent() && to.self >= p.end():
-			return cmp.Or(p.show(p.between(p.end(), nil)), ErrEnded)
-		default:
-			return p.show(p.between(to.self, nil))
-		}
-	}
-}
-
-// spent reports whether there is no more to read.
-func (p *projector) spent() bool { return p.left || p.chunk == len(p.recording.frames) }
-
-// end returns the View.Self of the last picture, once the last command has passed.
-func (p *projector) end() int64 {
-	if p.predicts {
-		return p.last.End * view.StepUnit
-	}
-	return p.selfAt(p.game.SnapshotTime(p.last.View.Snapshot))
-}
-
-// next returns the next command. It reads on for one until it is well past a View.Self.
-func (p *projector) next(self int64) (next journal.Given, found bool, err error) {
-	for p.commands.len() == 0 && !p.spent() && p.selfAt(p.game.TickTime(p.tick)-command.Horizon) <= self {
-		if err := p.deliver(p.client, p.snapshot-p.game.Snapshots(stale), true); err != nil {
-			return next, false, err
-		}
-		p.news.tidy()
-		p.commands.tidy()
-		if err := p.recording.eachOf(&p.decoder, p.chunk, p.take); err != nil {
-			return next, false, err
-		}
-		p.chunk, p.read = p.chunk+1, p.read+int64(p.recording.frames[p.chunk].words)
-	}
-	if p.commands.len() == 0 {
-		return next, false, nil
-	}
-	return p.commands.first().Given(), true, nil
-}
-
-// pass shows the view of the next command, and gives that to the client.
-func (p *projector) pass(c *command.Command) error {
-	p.commands.pop()
-	if err := p.show(c.View); err != nil {
-		return err
-	}
-	if p.predicts {
-		p.client.Give(c)
-	}
-	p.last, p.follows = command.Command{Start: c.Start, End: c.End, View: c.View}, p.client.Follows
-	if mark := p.marks[len(p.marks)-1]; c.View.Self-mark.last.View.Self >= p.selfAt(markEvery) && p.read-mark.read >= markWorth*p.words() {
-		p.marks = append(p.marks, p.clone())
-	}
-	return nil
-}
-
-func (p *projector) show(v view.View) error {
-	if v.Self < p.shown {
-		return nil // its command came long after its time
-	}
-	skipping := v.Self < p.skipTo
-	if err := p.deliver(p.client, v.Snapshot, skipping); err != nil {
-		return err
-	}
-	switch {
-	case skipping:
-		p.client.Skip(v)
-	case p.predicts:
-		p.client.Show(v)
-	default:
-		p.client.Watch(v)
-	}
-	p.shown = v.Self
-	return p.client.Err
 }

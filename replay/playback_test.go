@@ -234,3 +234,47 @@ func TestASteadyFrameAllocatesNothing(t *testing.T) {
 		t.Errorf("a frame allocates %v times", n)
 	}
 }
+
+func TestLongMessagesComeInTheSameFramesAndDisturbNoPicture(t *testing.T) {
+	m := newMatch(t, yard, func() *foretick.Server {
+		srv := newYard()
+		srv.OnJoin(func(p *foretick.Peer) { _ = foretick.Send(p, Say{"welcome"}) })
+		srv.OnTick(func(t foretick.Tick) {
+			for p := range srv.Peers() {
+				for _, r := range foretick.Owned[Runner](p) {
+					if r.Y += 0.01; t.Number%15 == 0 { // so that each snapshot corrects it
+						_ = foretick.Send(p, Bulk{[4000]uint8{uint8(t.Number)}})
+					}
+				}
+			}
+		})
+		for range 150 { // with the messages, these take a second packet
+			foretick.Spawn(srv, nil, Dart{})
+		}
+		srv.OnJoin(func(p *foretick.Peer) {
+			for id := range foretick.All[Dart](srv) {
+				srv.SetOwner(id, p)
+			}
+		})
+		return srv
+	}, 1)
+	p := m.enter(rough)
+	hear := func(c *foretick.Client[Input]) *[]string {
+		heard := new([]string)
+		foretick.OnMessage(c, func(b Bulk) { *heard = append(*heard, fmt.Sprint(b.Bytes[0], c.Predicting())) })
+		foretick.OnMessage(c, func(s Say) { *heard = append(*heard, s.Text) })
+		return heard
+	}
+	live, shots := hear(p.Client), yardCamera.follow(p)
+	m.Run(20 * time.Second)
+	recording := m.finish()
+	playback := must(replay.Play(recording, yard, p.Client.ID()))
+	played := hear(playback.Client)
+	yardCamera.compare(t, playback, (*shots)[:len(*shots)-40])
+	if len(*played) < 10 || (*played)[0] != "welcome" || !slices.Equal(*played, (*live)[:len(*played)]) {
+		t.Errorf("the player had %q, and the playback %q", *live, *played)
+	}
+	if sent := must(replay.Messages[Bulk](recording, yard)); len(sent) != 26 || sent[1].Value.Bytes[0] != 30 || sent[1].Time != 1500*ms || sent[1].FromPlayer {
+		t.Errorf("the recording has %d messages", len(sent))
+	}
+}

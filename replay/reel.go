@@ -25,7 +25,7 @@ func (r *reel) clone() *reel {
 }
 
 func (r *reel) words() int64 {
-	return int64(r.viewpoint.words() + r.news.len() + r.commands.len() + r.mirror.Words())
+	return int64(r.viewpoint.words() + r.feed.words() + r.mirror.Words())
 }
 
 func (r *reel) take(record journal.Record) error {

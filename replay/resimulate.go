@@ -48,7 +48,13 @@ func (r *Recording) Resimulate(newRoom func() *foretick.Server) error {
 	if err := r.each(run.take); err != nil {
 		return err
 	}
-	return corrupt(run.advance())
+	if err := run.advance(); err != nil {
+		return corrupt(err)
+	}
+	if d := run.recorded.compareLast(&run.again, srv.Game); d != nil {
+		return run.at(run.recorded.tick+1, d)
+	}
+	return nil
 }
 
 type rerun struct {

@@ -91,6 +91,8 @@ func TestARerunNamesTheFirstTickThatDiffers(t *testing.T) {
 			})
 			return srv
 		},
+		"tick 41 (2.05s) differs in the teleporting of entity 2":        at(41, func(srv *foretick.Server) { srv.Teleport(2) }),
+		"the recording has player 2 joining, and the rerun a full room": at(1, func(srv *foretick.Server) { srv.SetMaxPlayers(1) }),
 		"tick 1 (50ms) differs": yard.NewServer,
 	} {
 		err := recording.Resimulate(newRoom)
@@ -132,6 +134,30 @@ func TestAnotherGameIsRefusedWithWhatDiffers(t *testing.T) {
 	for _, err := range []error{recording.Resimulate(squares.NewRoom), playErr, eventsErr} {
 		if !errors.Is(err, replay.ErrMismatch) || !strings.Contains(err.Error(), "yard") {
 			t.Error(err)
+		}
+	}
+}
+
+func TestARerunLeavesTheGamesOwnDoingsToTheGame(t *testing.T) {
+	for want, rule := range map[string]func(*foretick.Server){
+		"player 2 sent away": func(srv *foretick.Server) { srv.OnJoin(func(p *foretick.Peer) { p.Kick("no") }) },
+		"the recording has a Chime": func(srv *foretick.Server) { // after the last tick
+			srv.OnLeave(func(*foretick.Peer) { foretick.Announce(srv, Chime{}, nil) })
+		},
+	} {
+		with := func() *foretick.Server {
+			srv := newYard()
+			rule(srv)
+			return srv
+		}
+		m := newMatch(t, yard, with, 1)
+		m.Join(steady, nil)
+		m.Run(500 * ms)
+		m.Server.Close("the end")
+		m.Server.Advance(0)
+		recording := m.finish()
+		if same, other := recording.Resimulate(with), recording.Resimulate(newYard); same != nil || other == nil || !strings.Contains(other.Error(), "differs") {
+			t.Errorf("%s: the same rules give %v, and others %v", want, same, other)
 		}
 	}
 }

@@ -38,7 +38,7 @@ func (s *spectator) take(r journal.Record, f *feed) error {
 	case r.Type == journal.Snapshot:
 		return s.capture(f)
 	case r.Type == journal.Event && s.hears(r, f.peer), r.Type == journal.Follow && r.Key == f.peer:
-		f.tell(r)
+		f.mail.add(r)
 		return f.checkSize()
 	}
 	return s.world.take(r)
@@ -54,6 +54,7 @@ func (s *spectator) hears(r journal.Record, peer int64) bool {
 }
 
 func (s *spectator) capture(f *feed) error {
+	f.addSnapshot(journal.Manifest{Snapshot: f.snapshot}, 0, snapshot.AllParts)
 	for _, c := range s.world.changes {
 		if err := s.show(c, f); err != nil {
 			return err
@@ -64,7 +65,6 @@ func (s *spectator) capture(f *feed) error {
 		s.free[journal.Flag(at.own)] = append(s.free[journal.Flag(at.own)], at.index)
 	}
 	s.freed = s.freed[:0]
-	f.endSnapshot(journal.Manifest{Snapshot: f.snapshot}, 0, snapshot.AllParts)
 	// A command of no steps, whose view starts the way to this snapshot.
 	rates, before := f.game.Rates, f.snapshot-1
 	step := before * rates.TicksPerSnapshot * rates.StepsPerTick

@@ -66,6 +66,7 @@ func (r *Recording) Summary() (Summary, error) {
 type summer struct {
 	Summary
 	world *world
+	now   time.Duration
 	words int // of memory, for the players
 }
 
@@ -75,6 +76,8 @@ func (s *summer) take(r journal.Record) error {
 		return err
 	}
 	switch r.Type {
+	case journal.Advance:
+		s.now = time.Duration(r.Fields[0]).Round(time.Millisecond)
 	case journal.Tick:
 		s.world.settle()
 	case journal.Entity:
@@ -102,7 +105,7 @@ func (s *summer) count(h journal.Happening) error {
 }
 
 func (s *summer) takePlayer(r journal.Record) error {
-	now := s.world.header.rates().TickTime(s.world.tick).Seconds()
+	now := min(s.now.Seconds(), s.Seconds)
 	if r.Type == journal.Join && r.Key == int64(len(s.Players))+1 {
 		j := r.Joining()
 		s.Players = append(s.Players, Player{ID: foretick.PeerID(r.Key), Name: j.Name, Bot: j.Bot, Joined: now, Left: s.Seconds})

@@ -56,7 +56,8 @@ func (s *seat) take(r journal.Record, f *feed) error {
 	case r.Type == journal.Despawn:
 		s.dropRows(r.Key)
 	case r.Type == journal.Event && slices.Contains(r.Happening().To, f.peer):
-		f.tell(r)
+		f.mail.add(r)
+		return f.checkSize()
 	case r.Key == f.peer:
 		return s.takeOwn(r, f)
 	}
@@ -90,8 +91,13 @@ func (s *seat) dropRows(id int64) {
 // takeOwn takes a record whose key, if that is a peer, is this player.
 func (s *seat) takeOwn(r journal.Record, f *feed) error {
 	switch r.Type {
-	case journal.Resume, journal.Sent, journal.Claim, journal.Follow:
-		f.tell(r)
+	case journal.Resume:
+		ends := f.mail.resume()
+		f.news.Add(journal.Resume, f.snapshot+1, ends[:]...)
+	case journal.Sent, journal.Claim, journal.Follow, journal.Aside:
+		f.mail.add(r)
+	case journal.Streams:
+		f.mail.carriage, f.mail.carries = r.Carriage(), true
 	case journal.Ack:
 		r.Ack(&s.ack)
 		for i, parts := range s.ack.Parts {
@@ -112,7 +118,7 @@ func (s *seat) takeOwn(r journal.Record, f *feed) error {
 	case journal.Parcel:
 		return s.takeParcel(r, f)
 	}
-	return nil
+	return f.checkSize()
 }
 
 // takeCommand keeps a view to what the client could have drawn, since it may have lied.
@@ -137,7 +143,7 @@ func (s *seat) enter(r journal.Record, f *feed) error {
 	if int(w[1]) == len(*table) {
 		*table = append(*table, view.Life{})
 	}
-	(*table)[w[1]] = view.Life{ID: uint64(w[2]), Kind: kind, Level: level, Since: w[5]}
+	(*table)[w[1]] = view.Life{ID: uint64(w[2]), Kind: kind, Level: level, Since: w[5], Entered: snapshot.NewStamp(f.snapshot, 0)}
 	return nil
 }
 
@@ -147,12 +153,13 @@ func (s *seat) takeParcel(r journal.Record, f *feed) error {
 		return errDamaged
 	}
 	for run := range r.Runs {
+		lastOwn = max(lastOwn, run.Part*int(journal.Flag(run.Own)))
+	}
+	f.addSnapshot(m, lastOwn, 0)
+	for run := range r.Runs {
 		table := s.tables[journal.Flag(run.Own)]
 		if run.First < 0 || int(run.End) > len(table) || uint64(run.Extra) >= 1<<snapshot.ExtraBits {
 			return errDamaged
-		}
-		if run.Own {
-			lastOwn = run.Part
 		}
 		for index := run.First; index < run.End; index++ {
 			if err := s.send(&run, slot{run.Own, index}, &table[index], f); err != nil {
@@ -160,8 +167,7 @@ func (s *seat) takeParcel(r journal.Record, f *feed) error {
 			}
 		}
 	}
-	f.endSnapshot(m, lastOwn, 0)
-	return nil
+	return f.checkSize()
 }
 
 func (s *seat) send(run *journal.Run, at slot, life *view.Life, f *feed) error {
@@ -173,5 +179,12 @@ func (s *seat) send(run *journal.Run, at slot, life *view.Life, f *feed) error {
 		return errDamaged
 	}
 	row := levels[level]
-	return f.addState(at, run.Part, life, view.Sample{Extra: run.Extra, Still: row[0] * journal.Flag(run.TellsStill), Teleport: row[1], Words: row[2:]})
+	sample := view.Sample{Extra: run.Extra, Words: row[2:]}
+	if run.TellsStill {
+		sample.Still = row[0]
+	}
+	if at.own || row[1] > life.Entered.Snapshot() { // others are not told of a teleport from before they came
+		sample.Teleport = row[1]
+	}
+	return f.addState(at, run.Part, life, sample)
 }

@@ -27,24 +27,23 @@ type world struct {
 	tick     int64 // the last that has ended
 	entities map[int64]*entity
 	changes  []change
-	words    int // of memory
+	words    int   // of memory
+	declared int64 // the entity whose State must come next
 }
 
 func newWorld(h *header) *world { return &world{header: h, entities: map[int64]*entity{}} }
 
 func (w *world) take(r journal.Record) error {
+	if w.declared != 0 && (r.Type != journal.State || r.Key != w.declared) {
+		return errDamaged
+	}
 	switch r.Type {
 	case journal.Tick:
 		w.tick = r.Fields[0]
 	case journal.Entity:
 		return w.declare(r.Key, r.Fields[0], r.Fields[1], r.Fields[2] != 0)
 	case journal.State:
-		e := w.entities[r.Key]
-		if e == nil || len(r.Fields) != len(e.state) {
-			return errDamaged
-		}
-		copy(e.state, r.Fields)
-		w.touch(r.Key, e)
+		return w.set(r.Key, r.Fields)
 	case journal.Despawn:
 		if e := w.entities[r.Key]; e != nil {
 			delete(w.entities, r.Key)
@@ -55,18 +54,27 @@ func (w *world) take(r journal.Record) error {
 }
 
 func (w *world) declare(id, kind, owner int64, teleported bool) error {
-	e, described := w.entities[id], w.header.kind(kind)
-	if described == nil || described.Words < 0 || described.Words > maxChunkWords || id == 0 || e != nil && e.kind != kind {
+	e := w.entities[id]
+	if w.header.kind(kind) == nil || id == 0 || e != nil && e.kind != kind {
 		return errDamaged
 	}
 	if e == nil {
-		if w.words += described.Words + entityWords; w.words+entityWords*len(w.changes) > maxHeld {
-			return tooMuch("its entities")
-		}
-		e = &entity{kind: kind, born: w.tick + 1, state: make([]int64, described.Words)}
+		e, w.words = &entity{kind: kind, born: w.tick + 1}, w.words+entityWords
 		w.entities[id] = e
 	}
-	e.owner, e.teleported = owner, e.teleported || teleported
+	e.owner, e.teleported, w.declared = owner, e.teleported || teleported, id
+	return nil
+}
+
+func (w *world) set(id int64, state []int64) error {
+	e := w.entities[id]
+	if e == nil || len(state) != w.header.Kinds[e.kind].Words {
+		return errDamaged
+	}
+	if w.words += len(state) - len(e.state); w.words+entityWords*len(w.changes) > maxHeld {
+		return tooMuch("its entities")
+	}
+	e.state, w.declared = append(e.state[:0], state...), 0
 	w.touch(id, e)
 	return nil
 }

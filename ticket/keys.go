@@ -89,7 +89,7 @@ func readBlock(path, blockType string) ([]byte, error) {
 	case blockType == privateBlock && bytes.Contains(text, []byte(publicBlock+"-----")):
 		return nil, errors.New("it holds a public key, and signing takes the private one")
 	}
-	return nil, fmt.Errorf("it must be UTF-8 text with a whole PEM block that starts with the line -----BEGIN %s-----", blockType)
+	return nil, fmt.Errorf("it must be UTF-8 text with a whole PEM block that starts with the line -----BEGIN %s-----, not indented, and with LF or CRLF line ends", blockType)
 }
 
 func readKeyFile(path string) ([]byte, error) {

@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -43,6 +42,9 @@ func (cmd *botsCommand) Run(ctx context.Context, c console) error {
 	if err := errors.Join(errGames, errTickets); err != nil {
 		return err
 	}
+	if cmd.overWeb() {
+		defer time.Sleep(goodbyeWait)
+	}
 	var mismatches []error
 	for _, e := range games {
 		reports, err := e.bots(ctx, crowd{players: cmd.Players, dial: cmd.dial, room: cmd.room, ticket: tickets}, seconds(cmd.Seconds))
@@ -72,8 +74,13 @@ func (cmd *botsCommand) games() ([]example, error) {
 	return examples[i : i+1], nil
 }
 
+// goodbyeWait lets the web transports send their goodbyes, which go in the background.
+const goodbyeWait = 300 * time.Millisecond
+
+func (cmd *botsCommand) overWeb() bool { return strings.HasPrefix(cmd.Address, "http") }
+
 func (cmd *botsCommand) dial(ctx context.Context) (transport.Conn, error) {
-	if strings.HasPrefix(cmd.Address, "http") {
+	if cmd.overWeb() {
 		return web.Dial(ctx, cmd.Address)
 	}
 	return udp.Dial(ctx, cmd.Address)
@@ -99,8 +106,7 @@ func (cmd *botsCommand) tickets() (func(seat int) (string, error), error) {
 			return ticket.Sign(key, ticket.Ticket{Player: fmt.Sprint(crowdName, "-", seat+1), Room: cmd.room(seat), Server: cmd.Server})
 		}, err
 	case cmd.Tickets != "":
-		text, err := os.ReadFile(cmd.Tickets)
-		tokens := strings.Fields(string(text))
+		tokens, err := readSecrets("tickets", cmd.Tickets)
 		if err == nil && len(tokens) < cmd.Players {
 			err = fmt.Errorf("%s has %d tickets, for %d bots", cmd.Tickets, len(tokens), cmd.Players)
 		}

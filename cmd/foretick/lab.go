@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
@@ -50,12 +52,23 @@ func (cmd *labCommand) Validate() error {
 	if cmd.Seconds != nil {
 		err = errors.Join(err, within("seconds", *cmd.Seconds, 0.1, week))
 	}
+	if files := slices.DeleteFunc([]string{cmd.Frames, cmd.Record, cmd.Report}, func(f string) bool { return f == "" }); hasRepeats(files) {
+		err = errors.Join(err, errors.New("--frames, --record and --report each need a file of their own"))
+	}
 	if cmd.Check && cmd.NoReconcile {
 		err = errors.Join(err, errors.New("--check needs reconciliation: leave out --no-reconcile"))
 	}
 	return errors.Join(err, cmd.onlyIn("squares", "no-shove", cmd.NoShove),
 		cmd.onlyIn("arena", "no-rewind", cmd.NoRewind), cmd.onlyIn("arena", "moving", cmd.Moving),
 		cmd.onlyIn("pitch", "interpolate-ball", cmd.InterpolateBall))
+}
+
+func hasRepeats(paths []string) bool {
+	for i, path := range paths {
+		paths[i], _ = filepath.Abs(path) // without a working folder, opening it will say so
+	}
+	slices.Sort(paths)
+	return len(slices.Compact(paths)) < len(paths)
 }
 
 func (cmd *labCommand) onlyIn(game, flag string, set bool) error {

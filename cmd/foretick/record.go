@@ -22,8 +22,7 @@ func (cmd *labCommand) record(srv *foretick.Server) error {
 		return nil
 	}
 	// The lab can make its own again. Any other file may be the only copy.
-	labels, _ := labelsOf(cmd.Record)
-	if info, err := os.Stat(cmd.Record); err == nil && info.Size() > 0 && labels.Notes[labNote] == "" {
+	if info, err := os.Stat(cmd.Record); err == nil && info.Size() > 0 && !isTheLabs(cmd.Record) {
 		return fmt.Errorf("--record: %s exists, and is not one of the lab's recordings; name another file", cmd.Record)
 	}
 	file, err := os.OpenFile(cmd.Record, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
@@ -42,4 +41,13 @@ func (cmd *labCommand) record(srv *foretick.Server) error {
 	}
 	cmd.endRecording = func() error { return errors.Join(recorder.Close(), file.Close()) }
 	return nil
+}
+
+func isTheLabs(path string) bool {
+	recording, err := replay.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = recording.Close() }() // it was only read
+	return recording.Labels().Notes[labNote] != ""
 }

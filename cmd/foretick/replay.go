@@ -3,9 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/foretick/foretick"
 	"github.com/foretick/foretick/examples/pitch/gauge"
@@ -14,7 +16,7 @@ import (
 
 type replayCommand struct {
 	File   string   `arg:"" help:"A recording of any game."`
-	Motion string   `placeholder:"CSV" help:"Write each entity's place at each tick to this file."`
+	Motion string   `placeholder:"CSV" help:"Write each entity's place at each tick to this file, or for - in place of the summary."`
 	Kind   []string `placeholder:"NAME" help:"With --motion, only the entities of these kinds."`
 	Check  bool     `help:"Run an example game's match again, and fail at the first tick that differs."`
 	output
@@ -52,6 +54,9 @@ func (cmd *replayCommand) Run(c console) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", cmd.File, err)
 	}
+	if cmd.Motion == "-" {
+		return recording.WriteMotion(c.out, cmd.Kind...)
+	}
 	if cmd.Motion != "" {
 		if err := cmd.writeMotion(recording); err != nil {
 			return fmt.Errorf("--motion: %w", err)
@@ -62,11 +67,8 @@ func (cmd *replayCommand) Run(c console) error {
 
 // writeMotion replaces the file only once all is written.
 func (cmd *replayCommand) writeMotion(recording *replay.Recording) error {
-	if _, isRecording := labelsOf(cmd.Motion); isRecording {
-		return fmt.Errorf("%s is a recording; name another file", cmd.Motion)
-	}
-	if info, err := os.Stat(cmd.Motion); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a plain file", cmd.Motion)
+	if !mayReplaceWithMotion(cmd.Motion) {
+		return fmt.Errorf("%s exists, and is not motion CSV; name another file", cmd.Motion)
 	}
 	file, err := os.CreateTemp(filepath.Dir(cmd.Motion), ".motion-*")
 	if err != nil {
@@ -79,15 +81,21 @@ func (cmd *replayCommand) writeMotion(recording *replay.Recording) error {
 	return os.Rename(file.Name(), cmd.Motion)
 }
 
-// labelsOf reports whether a file is a recording, even one that is refused.
-func labelsOf(path string) (labels replay.Labels, isRecording bool) {
-	recording, err := replay.Open(path)
-	if err != nil {
-		return labels, errors.Is(err, replay.ErrNewer) || errors.Is(err, replay.ErrCorrupt) || errors.Is(err, replay.ErrOversized)
+func mayReplaceWithMotion(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return err != nil
 	}
-	defer func() { _ = recording.Close() }() // it was only read
-	return recording.Labels(), true
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	start, _ := io.ReadAll(io.LimitReader(file, int64(len(motionStart))))
+	return strings.HasPrefix(motionStart, string(start))
 }
+
+const motionStart = "tick,id,x,y,z,yaw"
 
 func rerun(recording *replay.Recording) error {
 	labels := recording.Labels()

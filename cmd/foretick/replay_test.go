@@ -47,8 +47,14 @@ func TestMotionFeedsTheCodecBenchmarkAndNoFileIsLost(t *testing.T) {
 	dir := t.TempDir()
 	path, csv := filepath.Join(dir, "match.ftr"), filepath.Join(dir, "match.30hz.csv")
 	succeeds(t, "lab", "--seconds", "2", "--record", path)
-	succeeds(t, "replay", path, "--motion", csv)
-	fails(t, "is a recording", "replay", path, "--motion", path)
+	for range 2 {
+		succeeds(t, "replay", path, "--motion", csv)
+	}
+	if out := succeeds(t, "replay", path, "--motion", "-"); strings.Count(out, "\n") != 1+60+59 {
+		t.Errorf("it printed %s", out)
+	}
+	fails(t, "a file of their own", "lab", "--record", path, "--frames", path)
+	fails(t, "is not motion CSV", "replay", path, "--motion", path)
 	fails(t, `no kind named "Ghost"`, "replay", path, "--motion", csv, "--kind", "Ghost")
 	fails(t, "not one of the lab's recordings", "lab", "--record", csv)
 	if got := figures(t, "bench", "codec", csv); got["entities"] != 2 || got["ticks"] != 60 {
@@ -66,5 +72,13 @@ func TestTheLabPlaysOnWhenItsDiskIsFull(t *testing.T) {
 	cmd := process(t, "lab", "--seconds", "3", "--record", "/dev/full")
 	if out, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != 1 || !strings.Contains(string(out), "corrections") || !strings.Contains(string(out), "no space left") {
 		t.Errorf("it exited with %d, and printed %s", cmd.ProcessState.ExitCode(), out)
+	}
+}
+
+func TestASecretGivenInPlaceOfItsFileIsNotRepeated(t *testing.T) {
+	for _, args := range [][]string{{"serve", "--udp-key", "s3cret"}, {"bots", "udp://x", "--tickets", "s3cret"}} {
+		if out, err := process(t, args...).CombinedOutput(); err == nil || strings.Contains(string(out), "s3cret") || !strings.Contains(string(out), "path of a file") {
+			t.Errorf("%v printed %s", args, out)
+		}
 	}
 }

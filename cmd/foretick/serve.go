@@ -1,13 +1,12 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"os"
+	"strings"
 	"time"
 
 	"github.com/foretick/foretick"
@@ -107,11 +106,11 @@ func (cmd *serveCommand) hostConfig() (host.Config, error) {
 func (f *portFlags) siteConfig() (host.SiteConfig, error) {
 	cfg := host.SiteConfig{Address: f.HTTP, UDPAddress: f.Listen, Web: web.Config{UDPAddr: cmp.Or(f.WebTransport, f.HTTP), Origins: f.Origin}}
 	if f.UDPKey != "" {
-		text, err := os.ReadFile(f.UDPKey)
+		words, err := readSecrets("udp-key", f.UDPKey)
 		if err != nil {
 			return cfg, err
 		}
-		if err := cfg.UDP.Key.UnmarshalText(bytes.TrimSpace(text)); err != nil {
+		if err := cfg.UDP.Key.UnmarshalText([]byte(strings.Join(words, " "))); err != nil {
 			return cfg, fmt.Errorf("%s is not a key from keygen --udp: %w", f.UDPKey, err)
 		}
 	}

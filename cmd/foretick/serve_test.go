@@ -13,8 +13,11 @@ import (
 	"testing"
 
 	"github.com/foretick/foretick"
+	"github.com/foretick/foretick/examples/arena"
+	"github.com/foretick/foretick/examples/pitch"
 	"github.com/foretick/foretick/examples/squares"
 	"github.com/foretick/foretick/host"
+	"github.com/foretick/foretick/internal/unwrap"
 	"github.com/foretick/foretick/transport/udp"
 )
 
@@ -142,5 +145,14 @@ func TestBotsSayWhyTheyCannotPlay(t *testing.T) {
 	stop()
 	if err := <-served; err != nil {
 		t.Error(err)
+	}
+}
+
+func TestAFullExampleRoomMakesWayForAnother(t *testing.T) {
+	for name, people := range map[string]int{"arena": arena.Seats - 4, "pitch": pitch.MaxPlayers} {
+		srv := gameArgument{name}.example().newRoom()
+		if core := unwrap.Server(srv); core.MaxPeers-len(core.Peers) != people {
+			t.Errorf("%s tells its host of %d places, want %d", name, core.MaxPeers-len(core.Peers), people)
+		}
 	}
 }

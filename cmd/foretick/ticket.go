@@ -1,8 +1,11 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/foretick/foretick/ticket"
 )
@@ -16,6 +19,10 @@ type ticketCommand struct {
 }
 
 func (cmd *ticketCommand) Validate() error {
+	// Flags that are not UTF-8 arrive so, and two players would become one.
+	if strings.ContainsRune(cmd.Player+cmd.Room+cmd.Server, utf8.RuneError) {
+		return errors.New("--player, --room and --server must be UTF-8")
+	}
 	return within("lifetime", cmd.Lifetime, time.Second, ticket.MaxLifetime)
 }
 

@@ -64,6 +64,7 @@ func NewRoom() *foretick.Server {
 // between pickups, so a level that has bots needs some.
 func (l *Level) Host(srv *foretick.Server, bots int) {
 	r := &room{srv: srv, level: l, board: foretick.Single[Scoreboard](srv), stock: make([]slot, len(l.Pickups))}
+	srv.SetMaxPlayers(Seats)
 	srv.OnJoin(r.join)
 	srv.OnLeave(r.leave)
 	srv.OnTick(r.tick)
@@ -84,7 +85,7 @@ func (r *room) seatOf(p *foretick.Peer) int {
 
 func (r *room) join(p *foretick.Peer) {
 	i := r.seatOf(nil)
-	if i < 0 {
+	if i < 0 { // a bot too many
 		p.Kick(fmt.Sprintf("all %d seats of the arena are taken", Seats))
 		return
 	}

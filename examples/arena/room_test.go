@@ -142,7 +142,7 @@ func TestAFullRoomRefusesUntilASeatIsFree(t *testing.T) {
 	for range arena.Seats - 1 {
 		join()
 	}
-	if err := join().Err(); err == nil || !strings.Contains(err.Error(), "seats") {
+	if err := join().Err(); err == nil || !strings.Contains(err.Error(), "the room is full") {
 		t.Errorf("one too many got %v", err)
 	}
 	first.Close()

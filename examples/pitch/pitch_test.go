@@ -141,7 +141,7 @@ func TestPeopleTakeTheBotsPlacesAndGiveThemBack(t *testing.T) {
 	}
 	want([2]int{pitch.MaxPlayers / 2, pitch.MaxPlayers / 2}, 0)
 	extra := l.Join(distant, nil)
-	if l.Run(time.Second); extra.Client.Err() == nil || !strings.Contains(extra.Client.Err().Error(), "already has 32 players") {
+	if l.Run(time.Second); extra.Client.Err() == nil || !strings.Contains(extra.Client.Err().Error(), "the room is full") {
 		t.Errorf("one too many was told %v", extra.Client.Err())
 	}
 	for _, p := range players {

@@ -42,6 +42,7 @@ func NewRoom() *foretick.Server {
 func Host(srv *foretick.Server, bots int) {
 	r := &room{srv, foretick.Spawn(srv, nil, Ball{}), map[*foretick.Peer]Mode{}}
 	foretick.Spawn(srv, nil, Ferry{Pos: Vec{0, ferryTrip}})
+	srv.SetMaxPlayers(MaxPlayers + bots) // a bot stays while someone has its player
 	srv.OnJoin(r.join)
 	srv.OnLeave(r.leave)
 	srv.PredictWhen(r.predicts)

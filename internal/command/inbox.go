@@ -38,6 +38,7 @@ type Inbox struct {
 	parsed    Command
 	counts    Counts
 	present   bool
+	first     int64 // the step at which its client joined
 	end       int64 // the step after the newest command received
 	next      int64 // the first step that has not run
 	allowance int64 // in steps, times refillSteps
@@ -45,11 +46,11 @@ type Inbox struct {
 	freeWait, maxWait, maxAllowance, horizon int64
 }
 
-// NewInbox returns an empty inbox.
-func NewInbox(format *Format) *Inbox {
+// NewInbox returns an empty inbox, for the steps from first on.
+func NewInbox(format *Format, first int64) *Inbox {
 	rates := format.rates
 	in := &Inbox{
-		format: format, parsed: Command{Input: make([]int64, format.Layout.Words)},
+		format: format, first: first, next: first, parsed: Command{Input: make([]int64, format.Layout.Words)},
 		maxWait: int64(MaxWait) * rates.StepRate() / int64(time.Second), freeWait: rates.Steps(freeWait),
 		maxAllowance: rates.Steps(maxAllowance) * refillSteps, horizon: rates.Steps(Horizon),
 	}
@@ -77,7 +78,7 @@ func (in *Inbox) Read(r *bits.Reader, arrived time.Duration, take func(c *Comman
 		if in.format.read(r, c, first); r.Failed() {
 			break
 		}
-		if c.Seq <= in.counts.Received || c.Start < in.end {
+		if c.Seq <= in.counts.Received || c.Start < in.end || !in.hadTimeFor(c) {
 			continue
 		}
 		early := rates.Deadline(c.Start) - arrived
@@ -89,6 +90,11 @@ func (in *Inbox) Read(r *bits.Reader, arrived time.Duration, take func(c *Comman
 		}
 	}
 	return margin, hasNew
+}
+
+// hadTimeFor reports whether each command that one skips could have had a step.
+func (in *Inbox) hadTimeFor(c *Command) bool {
+	return c.Seq-in.counts.Received-1 <= c.Start-max(in.end, in.first-in.horizon)
 }
 
 // Accept returns the copy of a command that waits for its step, or nil if it has expired.

@@ -136,6 +136,19 @@ func TestForgedCommandsBuyNoSpeed(t *testing.T) {
 	}
 }
 
+func TestAForgedNumberCountsNoInputsThatHadNoTime(t *testing.T) {
+	atRates(t, []float64{60}, func(t *testing.T, s setup) {
+		f := newForger(t, s)
+		f.play(second, func(int) {
+			f.made += 100_000
+			f.send(1)
+		})
+		if counts := f.Peer().Stats().Inputs; counts.Expired > 1000 {
+			t.Errorf("the server counts %+v", counts)
+		}
+	})
+}
+
 func TestLagSwitchDrainsItsAllowance(t *testing.T) {
 	atRates(t, []float64{60}, func(t *testing.T, s setup) {
 		f := newForger(t, s)

@@ -28,17 +28,20 @@ const (
 	Ack      // peer; see AddAck
 	Command  // peer; see Given
 	Received // peer; kind, and the words of a message from it
+	Backlog  // peer; the count of its Send that failed
 
-	Event   // peer or 0; see Happening
-	Sent    // peer; kind, and the words of a message to it
-	Backlog // peer; the count of its Send that failed
-	Claim   // peer; step, entity
-	Follow  // peer; entity
+	// The letters, which go reliably. The first field of each is the bytes that it takes of its stream.
+	Event  // peer or 0; see Happening
+	Claim  // peer; size, step, entity
+	Follow // peer; size, entity
+	Aside  // peer; size. It says nothing of the match
+	Sent   // peer; size, kind, and the words of a message to it
 
-	Enter  // peer; own, index, entity, kind, level, first tick
-	Exit   // peer; own, index, the tick at which it left
-	Parcel // peer; see Manifest
-	Row    // entity; still, teleport, and its words as they are sent. Each further level has the next type
+	Streams // peer; see Carriage. It goes before the Parcel that has any
+	Enter   // peer; own, index, entity, kind, level, first tick
+	Exit    // peer; own, index, the tick at which it left
+	Parcel  // peer; see Manifest
+	Row     // entity; still, teleport, and its words as they are sent. Each further level has the next type
 
 	Types = Row + 4
 )
@@ -46,18 +49,22 @@ const (
 // fewest holds the fields that each type has at least.
 var fewest = [Types]int{
 	Advance: 1, Tick: 1, Snapshot: 1, Entity: 3, Join: 3, End: 3, Leave: 1, Ack: ackFields, Command: givenFields,
-	Received: 1, Event: happeningFields, Sent: 1, Backlog: 1, Claim: 2, Follow: 1, Enter: 6, Exit: 3, Parcel: manifestFields,
+	Received: 1, Event: happeningFields, Sent: 2, Backlog: 1, Claim: 3, Follow: 2, Aside: 1, Streams: 8,
+	Enter: 6, Exit: 3, Parcel: manifestFields,
 	Row: 2, Row + 1: 2, Row + 2: 2, Row + 3: 2,
 }
 
 // Fits reports whether there is such a type, and it can have that many fields.
 func (t Type) Fits(fields int) bool { return t > 0 && t < Types && fields >= fewest[t] }
 
+// IsLetter reports whether the type is of something that the server sends reliably.
+func (t Type) IsLetter() bool { return t >= Event && t <= Sent }
+
 // The phases in which a peer ends or leaves.
 const (
 	Between   = iota // two calls of Advance
 	Receiving        // its packets
-	Ticking          // which the game's code alone can cause
+	ByGame           // while it runs ticks, or by a callback
 )
 
 // The causes of an End that a game can tell apart.

@@ -119,6 +119,7 @@ const (
 // A Happening is an Event record. An announcement has the cause of the event whose
 // Judge made it, if any.
 type Happening struct {
+	Size            int64
 	Kind            int64
 	Verdict         Verdict
 	Tick            int64
@@ -130,43 +131,64 @@ type Happening struct {
 	To              []int64 // the peers that were told
 }
 
-const happeningFields = 10
+const happeningFields = 11
 
 // AddEvent appends an Event record, for the peer whose step caused it.
 func (l *Log) AddEvent(peer uint32, h *Happening) {
-	l.Add(Event, int64(peer), h.Kind, int64(h.Verdict), h.Tick, h.Step, h.Entity, h.Ordinal, h.Source, int64(h.Shown), Flag(h.Clamped), int64(len(h.Words)))
+	l.Add(Event, int64(peer), h.Size, h.Kind, int64(h.Verdict), h.Tick, h.Step, h.Entity, h.Ordinal, h.Source, int64(h.Shown), Flag(h.Clamped), int64(len(h.Words)))
 	copy(l.Extend(len(h.Words)), h.Words)
 	copy(l.Extend(len(h.To)), h.To)
 }
 
 // Happening reads an Event record.
 func (r Record) Happening() Happening {
-	f, rest := r.Fields, r.Fields[happeningFields:]
+	f, rest := r.Fields[1:], r.Fields[happeningFields:]
 	words := min(uint64(f[9]), uint64(len(rest)))
-	return Happening{f[0], Verdict(f[1]), f[2], f[3], f[4], f[5], f[6], time.Duration(f[7]), f[8] != 0, rest[:words], rest[words:]}
+	return Happening{r.Fields[0], f[0], Verdict(f[1]), f[2], f[3], f[4], f[5], f[6], time.Duration(f[7]), f[8] != 0, rest[:words], rest[words:]}
+}
+
+// A Carriage is a Streams record: the reliable data in the first part of a snapshot.
+type Carriage struct {
+	Bits             int64 // that it took
+	Events, Messages link.Segment
+}
+
+// AddStreams appends a Streams record.
+func (l *Log) AddStreams(key int64, c Carriage) {
+	e, m := c.Events, c.Messages
+	l.Add(Streams, key, c.Bits, e.Acked, e.From-e.Acked, e.To-e.From, Flag(e.More), m.Acked, m.From-m.Acked, m.To-m.From)
+}
+
+// Carriage reads a Streams record.
+func (r Record) Carriage() Carriage {
+	segment := func(f []int64) link.Segment {
+		return link.Segment{Acked: f[0], From: f[0] + f[1], To: f[0] + f[1] + f[2]}
+	}
+	c := Carriage{r.Fields[0], segment(r.Fields[1:]), segment(r.Fields[5:])}
+	c.Events.More = r.Fields[4] != 0
+	return c
 }
 
 // A Manifest starts a Parcel record: one snapshot as it went to one peer. Its runs follow.
 type Manifest struct {
-	Snapshot   int64
-	StreamBits int64 // that reliable data took of it
+	Snapshot int64
 	// How many steps behind the snapshot's time the peer's entities were, and the shared ones.
 	StepsDue, SharedDue int64
 	Lean, Paced         bool
 }
 
-const manifestFields = 5
+const manifestFields = 4
 
 // AddParcel appends a Parcel record with no runs.
 func (l *Log) AddParcel(key int64, m Manifest) {
 	f := l.Open(Parcel, key, manifestFields)
-	f[0], f[1], f[2], f[3], f[4] = m.Snapshot, m.StreamBits, m.StepsDue, m.SharedDue, Flag(m.Lean)|Flag(m.Paced)<<1
+	f[0], f[1], f[2], f[3] = m.Snapshot, m.StepsDue, m.SharedDue, Flag(m.Lean)|Flag(m.Paced)<<1
 }
 
 // Manifest reads the start of a Parcel record.
 func (r Record) Manifest() Manifest {
 	f := r.Fields
-	return Manifest{f[0], f[1], f[2], f[3], has(f[4], 0), has(f[4], 1)}
+	return Manifest{f[0], f[1], f[2], has(f[3], 0), has(f[3], 1)}
 }
 
 // A Run is neighbouring indexes of a peer's table that one datagram carried alike.

@@ -57,22 +57,38 @@ func (s *Sender) backlog() int { return len(s.buffer) - s.start }
 // Idle reports whether all has been acknowledged.
 func (s *Sender) Idle() bool { return s.backlog() == 0 }
 
+// A Segment says which bytes of a stream one Write carried.
+type Segment struct {
+	Acked    int64 // the receiver was known to have this many
+	From, To int64
+	More     bool // waited after it
+}
+
+// Size returns the bytes that a record takes of a stream.
+func Size(record *bits.Writer) int64 {
+	var length [binary.MaxVarintLen64]byte
+	size := (record.Len() + 7) / 8
+	return int64(binary.PutUvarint(length[:], uint64(size)) + size)
+}
+
 // Write writes a segment of at most room bytes. After patience with no
 // acknowledgement it goes back to the first byte that lacks one.
-func (s *Sender) Write(w *bits.Writer, room int, now, patience time.Duration) {
+func (s *Sender) Write(w *bits.Writer, room int, now, patience time.Duration) Segment {
 	if !w.Bool(!s.Idle()) {
-		return
+		return Segment{Acked: s.acked, From: s.acked, To: s.acked}
 	}
 	if s.cursor == 0 || s.backlog() <= min(eagerBytes, room) || now-s.progress > patience {
 		s.cursor, s.progress = 0, now
 	}
 	data := s.buffer[s.start+s.cursor:]
 	data = data[:min(len(data), max(room, 0))]
-	w.Write(snapshot.Low(s.acked+int64(s.cursor), offsetBits), offsetBits)
+	from := s.acked + int64(s.cursor)
+	w.Write(snapshot.Low(from, offsetBits), offsetBits)
 	s.cursor += len(data)
-	w.Bool(s.cursor < s.backlog())
+	more := w.Bool(s.cursor < s.backlog())
 	w.Uint(uint64(len(data)), 4)
 	w.Bytes(data)
+	return Segment{s.acked, from, from + int64(len(data)), more}
 }
 
 // ReadAck reads what Receiver.WriteAck wrote.

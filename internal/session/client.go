@@ -188,7 +188,7 @@ func (c *Client) Frame(dt time.Duration, input unsafe.Pointer) {
 		c.play(dt, input)
 	}
 	c.send(dt)
-	c.deliver()
+	c.Deliver()
 }
 
 // play makes the frame's steps, and the view that is drawn after them.

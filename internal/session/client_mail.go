@@ -114,8 +114,7 @@ func (l letter) is(other letter) bool {
 	return l.kind == other.kind && l.Step == other.Step && l.Ordinal == other.Ordinal && l.source == other.source
 }
 
-// readStreams reads the reliable data of a snapshot's first part. If no event is
-// still on its way, whatever the server has run and not confirmed was refused.
+// readStreams reads the reliable data of a snapshot's first part.
 func (c *Client) readStreams(present bool) {
 	caughtUp := true
 	if present {
@@ -127,11 +126,13 @@ func (c *Client) readStreams(present bool) {
 		}
 	}
 	if caughtUp {
-		c.cancelUnruled()
+		c.CaughtUp()
 	}
 }
 
-func (c *Client) cancelUnruled() {
+// CaughtUp says that no event is on its way, so whatever the server has run and not
+// confirmed was refused.
+func (c *Client) CaughtUp() {
 	m := &c.mail
 	m.ruled = max(m.ruled, c.newest.step)
 	c.Predictor.RefuseClaims(m.ruled)
@@ -199,8 +200,8 @@ func (c *Client) readTime(r *bits.Reader, near int64) int64 {
 	return snapshot.Expand(r.Read(timeBits), timeBits, near)
 }
 
-// deliver calls the game's handlers.
-func (c *Client) deliver() {
+// Deliver calls the game's handlers.
+func (c *Client) Deliver() {
 	m, r := &c.mail, &c.mail.reader
 	for i := 0; m.corrected != nil && i < len(c.Correction); i++ {
 		c.Correction[i](m.corrected)

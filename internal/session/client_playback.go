@@ -26,19 +26,20 @@ func (c *Client) Restart(id uint32, mirror *replicate.Mirror) {
 	}
 }
 
-// Arrived takes a snapshot that has been put in the mirror. ownComplete says that
-// it has all the client's own entities.
-func (c *Client) Arrived(m journal.Manifest, ownComplete bool) {
+// Arrived takes the first part that has come of a snapshot.
+func (c *Client) Arrived(m journal.Manifest) {
 	steps := m.Snapshot * c.Game.TicksPerSnapshot * c.Game.StepsPerTick
-	c.newest = arrival{step: max(0, steps-m.StepsDue), sharedStep: max(0, steps-m.SharedDue), unreconciled: ownComplete}
+	c.newest = arrival{step: max(0, steps-m.StepsDue), sharedStep: max(0, steps-m.SharedDue)}
 	c.Snapshots++
 }
 
-// Post takes a record of something that the server told the client, as of its newest snapshot.
+// Post takes a letter that has come whole.
 func (c *Client) Post(r journal.Record) error {
-	switch r.Type {
+	switch f := r.Fields[1:]; r.Type {
+	case journal.Aside:
+		return nil
 	case journal.Sent:
-		kind := c.unpackMessage(r.Fields[0], r.Fields[1:])
+		kind := c.unpackMessage(f[0], f[1:])
 		if kind == nil {
 			return ErrDamaged
 		}
@@ -47,9 +48,9 @@ func (c *Client) Post(r journal.Record) error {
 		c.incoming.Put(&c.record)
 		return nil
 	case journal.Claim:
-		c.writeClaim(r.Fields[0], uint64(r.Fields[1]))
+		c.writeClaim(f[0], uint64(f[1]))
 	case journal.Follow:
-		c.writeFollow(uint64(r.Fields[0]))
+		c.writeFollow(uint64(f[0]))
 	case journal.Event:
 		if err := c.writeHappening(r.Happening()); err != nil {
 			return err
@@ -77,13 +78,11 @@ func (c *Client) writeHappening(h journal.Happening) error {
 // Give takes a recorded command, whose steps run once a view reaches them.
 func (c *Client) Give(given *command.Command) { c.Predictor.Outbox.Add(given) }
 
-// Show is the frame that drew a view.
+// Show is the frame that drew a view, but for its Deliver.
 func (c *Client) Show(v view.View) {
-	c.cancelUnruled()
 	c.reconcile()
 	c.runTo((v.Self + view.StepUnit - 1) / view.StepUnit)
 	c.draw(v)
-	c.deliver()
 }
 
 // Watch is Show for one who predicts nothing, and interpolates what it owns too.
@@ -92,10 +91,9 @@ func (c *Client) Watch(v view.View) {
 	c.watched.View, c.watched.Source = v, &c.mirror.Own
 	c.Scene.SetOwn(&c.watched)
 	c.keepFor(v)
-	c.deliver()
 }
 
-// Skip passes a view by at little cost. Nothing is predicted, and no handler runs.
+// Skip passes a view by at little cost. Nothing is predicted.
 func (c *Client) Skip(v view.View) {
 	c.Predictor.Outbox.Confirm(c.newest.step)
 	c.keepFor(v)

@@ -119,11 +119,18 @@ func (c *Client) readSnapshot(h *snapshot.Header, arrived time.Duration) {
 	if c.in.Failed() {
 		return
 	}
-	if parts := c.receipts.Parts(); !c.newest.reconciled && c.newest.ownParts&^parts == 0 {
-		c.newest.unreconciled, c.newest.reconciled = true, true
+	if c.newest.ownParts&^c.receipts.Parts() == 0 {
+		c.HasOwn()
 	}
 	if c.receipts.Parts() == snapshot.AllParts {
 		c.Complete(n, h.Lean)
+	}
+}
+
+// HasOwn takes note that the newest snapshot has brought all of the client's own entities.
+func (c *Client) HasOwn() {
+	if !c.newest.reconciled {
+		c.newest.unreconciled, c.newest.reconciled = true, true
 	}
 }
 

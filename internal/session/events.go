@@ -7,6 +7,7 @@ import (
 
 	"github.com/foretick/foretick/internal/bits"
 	"github.com/foretick/foretick/internal/journal"
+	"github.com/foretick/foretick/internal/link"
 	"github.com/foretick/foretick/internal/predict"
 	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/schema"
@@ -52,7 +53,7 @@ func (s *Server) judge(cause Cause) {
 			s.confirm(&e, value, cause.Peer)
 			verdict = journal.Confirmed
 		}
-		s.noteEvent(e.Kind, start, verdict)
+		s.noteEvent(e.Kind, start, verdict, &s.record)
 	}
 	s.emitted.events, s.emitted.words = s.emitted.events[:0], s.emitted.words[:0]
 	s.judging, s.judged = journal.Happening{}, 0
@@ -85,7 +86,7 @@ func (s *Server) Announce(kind *rules.Kind, event unsafe.Pointer, audience func(
 		}
 	}
 	s.spare = record
-	s.noteEvent(kind, start, journal.Announced)
+	s.noteEvent(kind, start, journal.Announced, &record)
 }
 
 // tell sends a peer the record of the open event.
@@ -95,7 +96,14 @@ func (s *Server) tell(p *Peer, record *bits.Writer) {
 	}
 }
 
-func (p *Peer) queueEvent() { p.queue(&p.server.record) }
+// post sends the record in hand on the stream of events, and notes it with its fields.
+func (p *Peer) post(t journal.Type, fields ...int64) {
+	s := p.server
+	if p.queue(&s.record); s.journal != nil {
+		s.journal.Add(t, int64(p.ID), link.Size(&s.record))
+		copy(s.journal.Extend(len(fields)), fields)
+	}
+}
 
 func (p *Peer) queue(record *bits.Writer) {
 	if !p.IsBot() && p.server.script == nil && p.doomed == nil && p.events.Queue(record) != nil {

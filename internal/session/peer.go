@@ -87,8 +87,7 @@ func (p *Peer) connect() {
 		p.earlier = p.Inputs()
 		p.earlier.Expired, p.earlier.Queued = p.earlier.Expired+p.earlier.Queued, 0
 	}
-	p.first, p.Inbox = s.tick/s.Game.TicksPerSnapshot+1, command.NewInbox(s.format)
-	p.Inbox.SkipTo(p.Owner.Next)
+	p.first, p.Inbox = s.tick/s.Game.TicksPerSnapshot+1, command.NewInbox(s.format, p.Owner.Next)
 	p.latest = new(command.Command)
 	if p.Viewer == nil {
 		p.Viewer = s.Hub.NewViewer(p.ID, p.first)
@@ -133,6 +132,16 @@ func (p *Peer) End(cause error) {
 	p.server.noteEnd(p)
 }
 
+// Kick is End by the game's own code. A rerun leaves that to the code, if a callback did it.
+func (p *Peer) Kick(cause error) {
+	s, phase := p.server, p.server.phase
+	if phase == journal.Receiving {
+		s.phase = journal.ByGame
+	}
+	p.End(cause)
+	s.phase = phase
+}
+
 // Payload reads the message that the peer joined with into the scratch value of
 // its kind, and returns that kind, or nil.
 func (p *Peer) Payload() *rules.Kind {
@@ -154,7 +163,7 @@ func (p *Peer) Send(kind *rules.Kind, message unsafe.Pointer) error {
 		s.note(journal.Backlog, p.ID, p.sends)
 		return link.ErrBacklog
 	}
-	s.noteMessage(journal.Sent, p, kind)
+	s.noteMessage(journal.Sent, p, link.Size(&s.record), int64(kind.Index))
 	return nil
 }
 
@@ -170,9 +179,8 @@ func (p *Peer) backlogged() bool {
 func (p *Peer) Follow(id uint64) {
 	if p.pinned = false; id != p.follows {
 		p.follows = id
-		p.server.note(journal.Follow, p.ID, int64(id))
 		p.server.writeFollow(id)
-		p.queueEvent()
+		p.post(journal.Follow, int64(id))
 	}
 }
 

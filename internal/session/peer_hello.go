@@ -1,6 +1,8 @@
 package session
 
 import (
+	"errors"
+
 	"github.com/foretick/foretick/internal/bits"
 	"github.com/foretick/foretick/internal/smallfmt"
 )
@@ -10,6 +12,9 @@ type Admission struct {
 	Name       string // of its player, who has one place in a room; "" is nobody's
 	ResumeOnly bool   // it has shown no right to join
 }
+
+// ErrRejoined ends a player whose name has joined anew.
+var ErrRejoined = errors.New("the player has joined again on another connection")
 
 // A Refusal is the cause for which a room turned a client away.
 type Refusal string
@@ -55,7 +60,7 @@ func (p *Peer) admit(r *bits.Reader) *Peer {
 		return player
 	}
 	if earlier := s.byName[p.Name]; earlier != nil {
-		earlier.End(errRejoined)
+		earlier.End(ErrRejoined)
 	}
 	if s.dismiss(); p.Err != nil { // an OnLeave may have closed the room
 		return nil

@@ -39,7 +39,7 @@ func (p *Peer) sendSnapshot() {
 	p.fillHeader()
 	s.out.Reset()
 	p.writeStreams(p.Viewer.Begin(s.now))
-	m := journal.Manifest{StreamBits: int64(s.out.Len()), StepsDue: s.step - p.Owner.Next}
+	m := journal.Manifest{StepsDue: s.step - p.Owner.Next}
 	if s.Shared != nil {
 		m.SharedDue = s.step - s.Shared.Next
 		s.out.Uint(uint64(m.SharedDue), 0)
@@ -70,14 +70,17 @@ func (p *Peer) writeStreams(messageRoom int) {
 	s := p.server
 	if s.script != nil {
 		// What they took decides what else fits, and so what the player saw.
-		for range s.script[cue{journal.Parcel, int64(p.ID), s.Hub.Now()}] {
+		for range s.script[cue{journal.Streams, int64(p.ID), s.Hub.Now()}] {
 			s.out.Bool(false)
 		}
 	} else if s.header.Streams {
 		patience := s.patience(p.Viewer.Flow.RoundTrip)
 		p.incoming.WriteAck(&s.out)
-		p.events.Write(&s.out, eventRoom, s.now, patience)
-		p.messages.Write(&s.out, min(messageRoom, streamRoom-s.out.Len()/8-link.SegmentOverhead), s.now, patience)
+		events := p.events.Write(&s.out, eventRoom, s.now, patience)
+		messages := p.messages.Write(&s.out, min(messageRoom, streamRoom-s.out.Len()/8-link.SegmentOverhead), s.now, patience)
+		if s.journal != nil {
+			s.journal.AddStreams(int64(p.ID), journal.Carriage{Bits: int64(s.out.Len()), Events: events, Messages: messages})
+		}
 	}
 }
 

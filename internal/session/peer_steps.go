@@ -149,8 +149,7 @@ func (p serverHost) Claim(id uint64) (granted, gone bool) {
 	if e != nil && e.Died == 0 {
 		s.Despawn(e)
 	}
-	s.note(journal.Claim, p.ID, p.Owner.Next, int64(id))
 	s.writeClaim(p.Owner.Next, id)
-	p.queueEvent()
+	p.post(journal.Claim, p.Owner.Next, int64(id))
 	return e != nil, true
 }

@@ -133,7 +133,7 @@ func (p *Peer) queueCounts() {
 	for _, n := range counts.All() {
 		w.Uint(uint64(*n), 4)
 	}
-	p.queueEvent()
+	p.post(journal.Aside)
 }
 
 func (p *Peer) deliverMessages() {
@@ -150,7 +150,7 @@ func (p *Peer) deliverMessages() {
 		if kind := s.readValue(&s.in, schema.Message, s.delivered); kind == nil {
 			p.End(errMalformed)
 		} else {
-			s.noteMessage(journal.Received, p, kind)
+			s.noteMessage(journal.Received, p, int64(kind.Index))
 			p.deliver(kind)
 		}
 	}

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/foretick/foretick/internal/bits"
 	"github.com/foretick/foretick/internal/journal"
+	"github.com/foretick/foretick/internal/link"
 	"github.com/foretick/foretick/internal/predict"
 	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/schema"
@@ -100,10 +102,9 @@ func (s *Server) noteEnd(p *Peer) {
 	s.journal.AddEnd(p.ID, e)
 }
 
-// noteMessage notes the message that was last written or read.
-func (s *Server) noteMessage(t journal.Type, p *Peer, kind *rules.Kind) {
-	if s.journal != nil {
-		s.journal.Add(t, int64(p.ID), int64(kind.Index))
+// noteMessage notes the message that was last written or read, after any other fields.
+func (s *Server) noteMessage(t journal.Type, p *Peer, fields ...int64) {
+	if s.note(t, p.ID, fields...); s.journal != nil {
 		copy(s.journal.Extend(len(s.words)), s.words)
 	}
 }
@@ -127,10 +128,11 @@ func (s *Server) noteCause(c *Cause, e *predict.Event) {
 	}
 }
 
-func (s *Server) noteEvent(kind *rules.Kind, start int, verdict journal.Verdict) {
+func (s *Server) noteEvent(kind *rules.Kind, start int, verdict journal.Verdict, record *bits.Writer) {
 	if s.journal != nil {
 		h, end := s.judging, start+kind.Layouts[schema.Exact].Words
 		h.Kind, h.Verdict, h.Tick, h.Words, h.To = int64(kind.Index), verdict, s.World.Tick, s.told[start:end], s.told[end:]
+		h.Size = link.Size(record) * journal.Flag(verdict != journal.Refused)
 		s.journal.AddEvent(s.judged, &h)
 	}
 	s.told = s.told[:start]

@@ -27,6 +27,26 @@ type cue struct {
 	peer, number int64
 }
 
+// scriptOf reuses the memory of into.
+func scriptOf(log *journal.Log, into script) script {
+	if into == nil {
+		into = script{}
+	}
+	clear(into)
+	var snapshot int64
+	for r := range log.All {
+		switch r.Type {
+		case journal.Snapshot:
+			snapshot = r.Fields[0]
+		case journal.Streams:
+			into[cue{r.Type, r.Key, snapshot}] = min(r.Carriage().Bits, 8*transport.MaxPacket)
+		case journal.Backlog:
+			into[cue{r.Type, r.Key, r.Fields[0]}] = 1
+		}
+	}
+	return into
+}
+
 // ErrDamaged says that a journal cannot be followed.
 var ErrDamaged = errors.New("it has a record that no server writes")
 
@@ -38,18 +58,7 @@ func (*OtherPlayers) Error() string { return "the players differ" }
 // Rerun does again the Advance that a log starts with, if any, and what came before
 // the next. The log must not be empty.
 func (s *Server) Rerun(log *journal.Log) error {
-	if s.script == nil {
-		s.script = script{}
-	}
-	clear(s.script)
-	for r := range log.All {
-		switch r.Type {
-		case journal.Parcel:
-			s.script[cue{r.Type, r.Key, r.Manifest().Snapshot}] = min(max(r.Manifest().StreamBits, 0), 8*transport.MaxPacket)
-		case journal.Backlog:
-			s.script[cue{r.Type, r.Key, r.Fields[0]}] = 1
-		}
-	}
+	s.script = scriptOf(log, s.script)
 	if first, _ := journal.First(log.Words); first.Type == journal.Advance {
 		due := s.moveClock(min(max(time.Duration(first.Fields[0]), 0), maxRerunTime) - s.now)
 		for r := range log.All {
@@ -95,6 +104,9 @@ func (s *Server) joinAgain(r journal.Record) error {
 	}
 	if r.Key != int64(s.lastPeer)+1 {
 		return &OtherPlayers{smallfmt.Sprintf("player %d joining", r.Key), smallfmt.Sprintf("player %d", s.lastPeer+1)}
+	}
+	if len(s.Peers) >= s.MaxPeers {
+		return &OtherPlayers{smallfmt.Sprintf("player %d joining", r.Key), "a full room"}
 	}
 	p := &Peer{Admission: Admission{Name: j.Name}, server: s, conn: nowhere{}}
 	if j.Kind >= 0 {

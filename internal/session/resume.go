@@ -37,7 +37,6 @@ const (
 
 var (
 	errReplaced = errors.New("the player has resumed on another connection")
-	errRejoined = errors.New("the player has joined again on another connection")
 	errMoved    = errors.New("its connection now serves the player that it resumed")
 )
 

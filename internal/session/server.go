@@ -128,9 +128,6 @@ func (s *Server) Accept(conn transport.Conn, admission Admission) {
 	s.arriving = append(s.arriving, &Peer{Admission: admission, server: s, conn: conn, lastHeard: s.now})
 }
 
-// Arriving returns how many connections have yet to join.
-func (s *Server) Arriving() int { return len(s.arriving) }
-
 // Closed returns the reason given to Close, or nil.
 func (s *Server) Closed() error { return s.closed }
 
@@ -160,7 +157,7 @@ func (s *Server) moveClock(dt time.Duration) (due int64) {
 }
 
 func (s *Server) runUntil(due int64) {
-	s.phase = journal.Ticking
+	s.phase = journal.ByGame
 	s.reap()
 	for s.tick < due {
 		s.runTick()
@@ -285,6 +282,6 @@ func (s *Server) dismiss() {
 func (s *Server) Close(reason string) {
 	s.closed = errors.New(reason)
 	for _, p := range slices.Concat(s.Peers, s.arriving) {
-		p.End(s.closed)
+		p.Kick(s.closed)
 	}
 }
