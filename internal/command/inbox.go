@@ -18,7 +18,7 @@ const (
 
 // Counts says what became of a client's commands.
 type Counts struct {
-	Received int64 // the newest Seq
+	Received int64 // up to the newest
 	Applied  int64
 	Expired  int64 // never arrived, or came after their first step had run without them
 	Late     int64 // came after their tick was due
@@ -38,6 +38,7 @@ type Inbox struct {
 	parsed    Command
 	counts    Counts
 	present   bool
+	newest    int64 // Seq
 	first     int64 // the step at which its client joined
 	end       int64 // the step after the newest command received
 	next      int64 // the first step that has not run
@@ -61,6 +62,9 @@ func NewInbox(format *Format, first int64) *Inbox {
 // SkipTo says that the steps before the given one will never run.
 func (in *Inbox) SkipTo(step int64) { in.next = step }
 
+// Newest returns the Seq of the newest command.
+func (in *Inbox) Newest() int64 { return in.newest }
+
 // Counts returns the counts so far.
 func (in *Inbox) Counts() Counts {
 	counts := in.counts
@@ -73,12 +77,12 @@ func (in *Inbox) Counts() Counts {
 func (in *Inbox) Read(r *bits.Reader, arrived time.Duration, take func(c *Command, late bool)) (margin time.Duration, hasNew bool) {
 	rates, c := in.format.rates, &in.parsed
 	present := rates.TickAt(arrived) * rates.StepsPerTick
-	c.Seq, c.Start = in.counts.Received, present
+	c.Seq, c.Start = in.newest, present
 	for first := true; r.Bool(); first = false {
 		if in.format.read(r, c, first); r.Failed() {
 			break
 		}
-		if c.Seq <= in.counts.Received || c.Start < in.end || !in.hadTimeFor(c) {
+		if c.Seq <= in.newest || c.Start < in.end {
 			continue
 		}
 		early := rates.Deadline(c.Start) - arrived
@@ -92,17 +96,13 @@ func (in *Inbox) Read(r *bits.Reader, arrived time.Duration, take func(c *Comman
 	return margin, hasNew
 }
 
-// hadTimeFor reports whether each command that one skips could have had a step.
-func (in *Inbox) hadTimeFor(c *Command) bool {
-	return c.Seq-in.counts.Received-1 <= c.Start-max(in.end, in.first-in.horizon)
-}
-
 // Accept returns the copy of a command that waits for its step, or nil if it has expired.
 func (in *Inbox) Accept(c *Command, late bool) *Command {
 	// A client repeats a command for as long as it can be used, so any that it
-	// has skipped are gone.
-	in.counts.Expired += c.Seq - in.counts.Received - 1
-	in.counts.Received, in.end, in.present = c.Seq, c.End, true
+	// has skipped are gone. Each had a step, whatever numbers it claims.
+	skipped := max(0, min(c.Seq-in.newest-1, c.Start-max(in.end, in.first-in.horizon)))
+	in.counts.Expired, in.counts.Received = in.counts.Expired+skipped, in.counts.Received+skipped+1
+	in.newest, in.end, in.present = c.Seq, c.End, true
 	if late {
 		in.counts.Late++
 	}

@@ -53,7 +53,7 @@ func (p *Peer) fillHeader() {
 	s := p.server
 	s.header = snapshot.Header{
 		Number: uint32(snapshot.Low(s.Hub.Now(), snapshot.NumberBits)), SettledAge: p.Viewer.SettledAge(), Lean: p.Viewer.Lean(),
-		StepsDue: uint8(s.step - p.Owner.Next), Command: uint16(p.Inbox.Counts().Received),
+		StepsDue: uint8(s.step - p.Owner.Next), Command: uint16(p.Inbox.Newest()),
 		Echo: uint16(p.report.seq), Held: snapshot.Unknown, Margin: snapshot.NoMargin,
 		Streams: p.incoming.OwesAck() || !p.events.Idle() || !p.messages.Idle(),
 	}
