@@ -68,22 +68,28 @@ func (e *encoder) add(r journal.Record) {
 	}
 }
 
+type compressor struct {
+	*flate.Writer
+	packed bytes.Buffer
+}
+
 // A compressor takes a megabyte, so rooms share a few.
 var compressors = sync.Pool{New: func() any {
 	w, _ := flate.NewWriter(nil, flate.BestSpeed) // fails only for a bad level
-	return w
+	return &compressor{Writer: w}
 }}
 
 // finish returns the chunk with its frame, and starts the next.
 func (e *encoder) finish(final bool) []byte {
-	var packed bytes.Buffer
-	w := compressors.Get().(*flate.Writer)
-	defer compressors.Put(w)
-	w.Reset(&packed)
-	_, _ = w.Write(e.plain) // a Buffer takes everything
-	_ = w.Close()
-	e.size, e.sum, e.final = uint32(packed.Len()), crc32.ChecksumIEEE(packed.Bytes()), uint32(journal.Flag(final))
-	chunk := append(e.marshal(), packed.Bytes()...)
+	c := compressors.Get().(*compressor)
+	defer compressors.Put(c)
+	c.packed.Reset()
+	c.Reset(&c.packed)
+	_, _ = c.Write(e.plain) // a Buffer takes everything
+	_ = c.Close()
+	packed := c.packed.Bytes()
+	e.size, e.sum, e.final = uint32(len(packed)), crc32.ChecksumIEEE(packed), uint32(journal.Flag(final))
+	chunk := append(e.marshal(), packed...)
 	e.number, e.frame.words, e.plain = e.number+1, 0, e.plain[:0]
 	e.reset()
 	return chunk

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -53,8 +54,7 @@ type Recorder struct {
 	second  int64 // of the last page
 	closed  bool
 
-	pages   chan page
-	spare   chan []int64
+	pages   chan *page
 	chunks  chan []byte
 	waiting atomic.Int64 // bytes
 	workers sync.WaitGroup
@@ -65,6 +65,9 @@ type page struct {
 	journal.Log
 	endsSecond bool
 }
+
+// A room fills one page, and the few that are being coded are shared by all.
+var sparePages = sync.Pool{New: func() any { return new(page) }}
 
 // Create records a room to a new file that only its owner may read. It fails if the
 // file exists. Call it before the room's first Advance.
@@ -92,7 +95,7 @@ func start(w io.Writer, srv *foretick.Server, options Options, finish func() err
 	}
 	r := &Recorder{
 		options: options, server: unwrap.Server(srv),
-		pages: make(chan page, queued), spare: make(chan []int64, 2), chunks: make(chan []byte, queued),
+		pages: make(chan *page, queued), chunks: make(chan []byte, queued),
 	}
 	h := headerOf(r.server.Game, options)
 	first, err := h.marshal()
@@ -125,7 +128,7 @@ func (r *Recorder) Close() error {
 	if !r.closed {
 		r.closed = true
 		r.server.StopRecording(&r.log)
-		pass(r, r.pages, page{Log: r.log}, 8*len(r.log.Words), true)
+		pass(r, r.pages, &page{Log: r.log}, 8*len(r.log.Words), true)
 		close(r.pages)
 		r.workers.Wait()
 	}
@@ -148,13 +151,10 @@ func (r *Recorder) advanced(tick int64) {
 	if second == r.second && len(r.log.Words) < pageWords {
 		return
 	}
-	pass(r, r.pages, page{r.log, second != r.second}, 8*len(r.log.Words), r.options.Wait)
-	r.second = second
-	select {
-	case r.log.Words = <-r.spare:
-	default:
-		r.log.Words = make([]int64, 0, cap(r.log.Words))
-	}
+	p, used := sparePages.Get().(*page), len(r.log.Words)
+	p.Log, r.log, p.endsSecond, r.second = r.log, p.Log, second != r.second, second
+	r.log.Words = slices.Grow(r.log.Words[:0], used+used/8)
+	pass(r, r.pages, p, 8*used, r.options.Wait)
 	if r.Err() != nil {
 		r.server.StopRecording(&r.log)
 	}
@@ -185,11 +185,8 @@ func (r *Recorder) encode() {
 			}
 		}
 		r.waiting.Add(-8 * int64(len(p.Words)))
-		select {
-		case r.spare <- p.Words[:0]:
-		default:
-		}
-		if p.endsSecond {
+		endsSecond := p.endsSecond
+		if sparePages.Put(p); endsSecond {
 			finish(false)
 		}
 	}

@@ -27,7 +27,7 @@ type histogram [66]float32
 // A Learner fits codes to the states that it observes.
 type Learner struct {
 	start    *Code
-	counts   [][len(predictors)]histogram // by cell
+	counts   [][]histogram // by cell and predictor; most cells never occur, and have none
 	observed int                          // since the last review
 	interval int
 
@@ -48,7 +48,7 @@ func NewLearner(fields []Field) *Learner {
 	cells := tableCount(fields) * contexts
 	l := &Learner{
 		start: NewCode(fields), draft: NewCode(fields), interval: firstReview,
-		counts: make([][len(predictors)]histogram, cells), choices: make([]choice, 0, cells),
+		counts: make([][]histogram, cells), choices: make([]choice, 0, cells),
 	}
 	l.sized.Bytes(make([]byte, 4*cells)) // grown now, so that no review allocates
 	return l
@@ -68,7 +68,10 @@ func (l *Learner) Observe(now []int64, bases []Base) {
 			context = h.still
 		}
 		cell := tableIndex(l.start.fields[i], i)*contexts + int(context)
-		for p, predictor := range predictors[:candidates(cell)] {
+		if l.counts[cell] == nil {
+			l.counts[cell] = make([]histogram, candidates(cell))
+		}
+		for p, predictor := range predictors[:len(l.counts[cell])] {
 			miss := bits.Zigzag(word.shortWay(now[i] - h.newest[i] - predictor.move(line, bend)))
 			l.counts[cell][p][symbolOf(miss, excess)]++
 		}
@@ -111,9 +114,11 @@ func (l *Learner) fit(current *Code) {
 	l.choices = l.choices[:0]
 	for cell := range l.counts {
 		start, kept := *l.start.model(cell), *current.model(cell)
-		best := l.bestModel(cell)
-		if l.cost(cell, kept)-l.cost(cell, best) < modelBits {
-			best = kept // what was learned of a context outlasts a lull in it
+		best := kept // what was learned of a context outlasts a lull in it
+		if l.counts[cell] != nil {
+			if fitted := l.bestModel(cell); l.cost(cell, kept)-l.cost(cell, fitted) >= modelBits {
+				best = fitted
+			}
 		}
 		*l.draft.model(cell) = best
 		if best != start {
@@ -193,6 +198,9 @@ func (u usedCounts) cost(shape, shift uint) (total float32) {
 }
 
 func (l *Learner) cost(cell int, m model) float32 {
+	if l.counts[cell] == nil {
+		return 0
+	}
 	p := min(m.index(), candidates(cell)-1)
 	return l.counts[cell][p].used().cost(uint(m.shape), uint(m.shift))
 }
@@ -207,7 +215,7 @@ func (l *Learner) total(c *Code) (sum float32) {
 // forget halves the counts, so that a change in the game soon outweighs them.
 func (l *Learner) forget() {
 	for cell := range l.counts {
-		for p := range candidates(cell) {
+		for p := range l.counts[cell] {
 			for symbol, n := range &l.counts[cell][p] {
 				if n < 1.0/16 { // or it would decay into slow subnormals
 					n = 0
