@@ -34,8 +34,9 @@ var framing = map[string]int64{UDP: 19, web.WebSocket: 4, web.WebTransport: 27}
 
 // RoomOptions say how to load a room.
 type RoomOptions struct {
-	Rooms     int // for [Rooms] alone
-	Clients   int // of each room
+	Rooms     int    // for [Rooms] alone
+	RecordDir string // for [Rooms] alone: if set, half of the rooms are recorded there
+	Clients   int    // of each room
 	Duration  time.Duration
 	InputRate int // each client's frames a second
 	Transport string

@@ -2,14 +2,17 @@ package bench
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/foretick/foretick"
 	"github.com/foretick/foretick/host"
+	"github.com/foretick/foretick/replay"
 	"github.com/foretick/foretick/transport"
 )
 
@@ -17,7 +20,8 @@ import (
 type roomLog struct {
 	start, end    time.Time
 	before, after foretick.InputCounts
-	late          []time.Duration // of each tick
+	late, took    []time.Duration // of each tick
+	recorded      bool
 }
 
 // A roomsMeter is a [host.Observer] whose rooms each measure themselves.
@@ -42,21 +46,39 @@ func (s *roomServer) serveRooms(ctx context.Context, listener transport.Listener
 	return h.Run(ctx, listener)
 }
 
-func (m roomsMeter) Watch(_ *host.Room, srv *foretick.Server) func(took, late time.Duration) {
-	var log roomLog
-	return func(_, late time.Duration) {
+func (m roomsMeter) Watch(room *host.Room, srv *foretick.Server) func(took, late time.Duration) {
+	// Rooms tick in eight groups, and each group gets both sorts.
+	log := roomLog{recorded: m.RecordDir != "" && (room.Number()+(room.Number()-1)/8)%2 == 0}
+	if log.recorded {
+		record(room, srv, m.RecordDir)
+	}
+	return func(took, late time.Duration) {
 		switch {
 		case !m.started.Load() || !log.end.IsZero():
 		case log.start.IsZero():
 			log.start, log.before = time.Now(), sumInputs(srv)
 			m.begun <- struct{}{}
 		default:
-			if log.late = append(log.late, late); time.Since(log.start) >= m.Duration {
+			if log.late, log.took = append(log.late, late), append(log.took, took); time.Since(log.start) >= m.Duration {
 				log.end, log.after = time.Now(), sumInputs(srv)
 				m.logs <- log
 			}
 		}
 	}
+}
+
+// record panics on a failure, which ends the room and so the measure.
+func record(room *host.Room, srv *foretick.Server, dir string) {
+	recorder, err := replay.Create(filepath.Join(dir, fmt.Sprint(room.Number(), ".ftr")), srv, replay.Options{})
+	if err != nil {
+		panic(err)
+	}
+	srv.OnTick(func(foretick.Tick) {
+		if err := recorder.Err(); err != nil {
+			panic(err)
+		}
+	})
+	room.OnClose(func() { _ = recorder.Close() }) // the measure is over by then
 }
 
 func sumInputs(srv *foretick.Server) (sum foretick.InputCounts) {
@@ -91,16 +113,25 @@ func (m roomsMeter) report(h *host.Host, idleBytes int) {
 
 func (r *RoomsResult) addTiming(logs []roomLog) {
 	var lateness []time.Duration
+	took := map[bool][]time.Duration{} // by whether the room is recorded
 	var inputs, late, expired int64
 	r.TicksPerS = math.Inf(1)
 	for _, log := range logs {
 		r.TicksPerS = min(r.TicksPerS, round(float64(len(log.late))/log.end.Sub(log.start).Seconds(), 1))
-		lateness = append(lateness, log.late...)
+		lateness, took[log.recorded] = append(lateness, log.late...), append(took[log.recorded], log.took...)
 		inputs += log.after.Applied - log.before.Applied + log.after.Expired - log.before.Expired
 		late, expired = late+log.after.Late-log.before.Late, expired+log.after.Expired-log.before.Expired
 	}
-	slices.Sort(lateness)
-	percentile := func(p int) float64 { return round(lateness[(len(lateness)-1)*p/100].Seconds()*1000, 1) }
-	r.LateP50, r.LateP99, r.LateMax = percentile(50), percentile(99), percentile(100)
+	const ms, us = time.Millisecond, time.Microsecond
+	r.LateP50, r.LateP99, r.LateMax = percentile(lateness, 50, ms), percentile(lateness, 99, ms), percentile(lateness, 100, ms)
+	r.Tick, r.RecordedTick = percentile(took[false], 50, us), percentile(took[true], 50, us)
 	r.LateInputs, r.ExpiredInputs = round(float64(100*late)/float64(max(inputs, 1)), 2), round(float64(100*expired)/float64(max(inputs, 1)), 2)
+}
+
+// percentile sorts the times, and gives 0 for none.
+func percentile(times []time.Duration, p int, unit time.Duration) float64 {
+	if slices.Sort(times); len(times) == 0 {
+		return 0
+	}
+	return round(float64(times[(len(times)-1)*p/100])/float64(unit), 1)
 }

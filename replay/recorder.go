@@ -66,8 +66,25 @@ type page struct {
 	endsSecond bool
 }
 
-// A room fills one page, and the few that are being coded are shared by all.
-var sparePages = sync.Pool{New: func() any { return new(page) }}
+// A room fills one page, and the few that are being coded are shared by all. A
+// sync.Pool would lose them to the collector, and have a tick make new ones.
+var sparePages = make(chan *page, 8)
+
+func takePage() *page {
+	select {
+	case p := <-sparePages:
+		return p
+	default:
+		return new(page)
+	}
+}
+
+func (p *page) release() {
+	select {
+	case sparePages <- p:
+	default:
+	}
+}
 
 // Create records a room to a new file that only its owner may read. It fails if the
 // file exists. Call it before the room's first Advance.
@@ -151,7 +168,7 @@ func (r *Recorder) advanced(tick int64) {
 	if second == r.second && len(r.log.Words) < pageWords {
 		return
 	}
-	p, used := sparePages.Get().(*page), len(r.log.Words)
+	p, used := takePage(), len(r.log.Words)
 	p.Log, r.log, p.endsSecond, r.second = r.log, p.Log, second != r.second, second
 	r.log.Words = slices.Grow(r.log.Words[:0], used+used/8)
 	pass(r, r.pages, p, 8*used, r.options.Wait)
@@ -186,7 +203,7 @@ func (r *Recorder) encode() {
 		}
 		r.waiting.Add(-8 * int64(len(p.Words)))
 		endsSecond := p.endsSecond
-		if sparePages.Put(p); endsSecond {
+		if p.release(); endsSecond {
 			finish(false)
 		}
 	}

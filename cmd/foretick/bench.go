@@ -80,6 +80,7 @@ type roomsCommand struct {
 	Clients   int     `default:"10" help:"Clients in each."`
 	Seconds   float64 `default:"10" help:"How long to measure for, after 2 s of warm-up."`
 	InputRate int     `default:"60" help:"Each client's frames a second."`
+	Record    bool    `help:"Record half of the rooms, to compare their ticks with the others'."`
 	output
 }
 
@@ -88,10 +89,15 @@ func (cmd *roomsCommand) Validate() error {
 		within("seconds", cmd.Seconds, 1, 3600), within("input-rate", cmd.InputRate, 10, 240))
 }
 
-func (cmd *roomsCommand) Run(ctx context.Context, c console) error {
-	result, err := runRoom(ctx, c, bench.Rooms, bench.RoomOptions{
-		Rooms: cmd.Rooms, Clients: cmd.Clients, Duration: seconds(cmd.Seconds), InputRate: cmd.InputRate, Transport: bench.UDP,
-	})
+func (cmd *roomsCommand) Run(ctx context.Context, c console) (err error) {
+	options := bench.RoomOptions{Rooms: cmd.Rooms, Clients: cmd.Clients, Duration: seconds(cmd.Seconds), InputRate: cmd.InputRate, Transport: bench.UDP}
+	if cmd.Record {
+		if options.RecordDir, err = os.MkdirTemp("", "foretick-recordings"); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, os.RemoveAll(options.RecordDir)) }()
+	}
+	result, err := runRoom(ctx, c, bench.Rooms, options)
 	if err != nil {
 		return err
 	}

@@ -36,5 +36,6 @@ func TestBenchRoomsFillsEachRoom(t *testing.T) {
 	bounds{
 		"rooms": {3, 3}, "players": {6, 6}, "slowest_room_ticks_per_s": {10, 32}, "tick_late_p50_ms": {0, 100}, "late_inputs_pct": {0, 90},
 		"room_cpu_ms_per_s": {0, 300}, "room_rss_mib": {0, 100}, "bots_cpu_ms_per_s": {0, 1000}, "down_bytes_per_client_s": {200, 4000},
-	}.check(t, "bench", "rooms", "--rooms", "3", "--clients", "2", "--seconds", "1")
+		"tick_p50_us": {1, 1e5}, "recorded_tick_p50_us": {1, 1e5},
+	}.check(t, "bench", "rooms", "--rooms", "3", "--clients", "2", "--seconds", "1", "--record")
 }
