@@ -28,7 +28,7 @@ type histogram [66]float32
 type Learner struct {
 	start    *Code
 	counts   [][]histogram // by cell and predictor; most cells never occur, and have none
-	observed int                          // since the last review
+	observed int           // since the last review
 	interval int
 
 	// Scratch space for a review.
