@@ -40,6 +40,9 @@ func newConn(name string, s sender) *Conn {
 // Transport returns [WebTransport] or [WebSocket].
 func (c *Conn) Transport() string { return c.name }
 
+// Exposed reports whether a server's Conn came in by an address beyond loopback.
+func (c *Conn) Exposed() bool { return c.exposed }
+
 // Send queues a copy of packet. It drops one that is empty or longer than
 // [transport.MaxPacket].
 func (c *Conn) Send(packet []byte) {

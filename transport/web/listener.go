@@ -135,9 +135,6 @@ func (l *Listener) UDPAddr() *net.UDPAddr {
 // server listens, only each of its Conns can tell.
 func (l *Listener) Exposed() bool { return l.sessions != nil && !l.UDPAddr().IP.IsLoopback() }
 
-// Exposed reports whether a server's Conn came in by an address beyond loopback.
-func (c *Conn) Exposed() bool { return c.exposed }
-
 // Poll does nothing: packets reach their Conns, and are timed, as they arrive.
 func (l *Listener) Poll() {}
 
