@@ -13,6 +13,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/foretick/foretick/internal/local"
 	"github.com/foretick/foretick/transport"
 	"github.com/foretick/foretick/transport/udp"
 	"github.com/foretick/foretick/transport/web"
@@ -65,13 +66,13 @@ func (h *Host) Listen(cfg SiteConfig) (*Site, error) {
 }
 
 func listen(cfg SiteConfig, mayExpose bool) (*Site, error) {
-	name, port, err := net.SplitHostPort(cmp.Or(cfg.Address, ":0"))
+	address, err := local.Address(cfg.Address)
 	if err != nil {
 		return nil, fmt.Errorf("give a host and a port to listen on, such as 127.0.0.1:8080: %w", err)
 	}
-	name = cmp.Or(name, "127.0.0.1")
+	name, _, _ := net.SplitHostPort(address)
 	anyPort := net.JoinHostPort(name, "0")
-	cfg.Address, cfg.UDPAddress = net.JoinHostPort(name, port), cmp.Or(cfg.UDPAddress, anyPort)
+	cfg.Address, cfg.UDPAddress = address, cmp.Or(cfg.UDPAddress, anyPort)
 	if !cfg.Web.WebSocketOnly {
 		cfg.Web.UDPAddr = cmp.Or(cfg.Web.UDPAddr, anyPort)
 	}

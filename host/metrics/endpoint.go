@@ -1,7 +1,6 @@
 package metrics
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"github.com/foretick/foretick/host"
+	"github.com/foretick/foretick/internal/local"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"golang.org/x/net/netutil"
 )
@@ -36,11 +36,11 @@ type Endpoint struct {
 // [Endpoint.Close]. An address with no host, such as ":9464", means loopback.
 // There is no password, so keep the port from the public. Call Listen once.
 func (m *Metrics) Listen(address string, h *host.Host) (*Endpoint, error) {
-	name, port, err := net.SplitHostPort(cmp.Or(address, ":0"))
+	address, err := local.Address(address)
 	if err != nil {
 		return nil, fmt.Errorf("metrics: give a host and a port to listen on, such as 127.0.0.1:9464: %w", err)
 	}
-	listener, err := net.Listen("tcp", net.JoinHostPort(cmp.Or(name, "127.0.0.1"), port))
+	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("metrics: %w", err)
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/foretick/foretick/internal/local"
 	"github.com/foretick/foretick/transport/internal/lookup"
 )
 
@@ -59,17 +60,15 @@ func (t target) resolve(ctx context.Context) (netip.AddrPort, error) {
 
 // bindServer opens a server's socket. Only "[::]" takes both IP versions.
 func bindServer(address string) (*net.UDPConn, error) {
-	if address == "" {
-		address = ":0"
-	}
-	local, err := net.ResolveUDPAddr("udp", address)
+	address, err := local.Address(address)
 	if err != nil {
 		return nil, err
 	}
-	if local.IP == nil {
-		local.IP = loopback.AsSlice()
+	resolved, err := net.ResolveUDPAddr("udp", address)
+	if err != nil {
+		return nil, err
 	}
-	return bind(local)
+	return bind(resolved)
 }
 
 // bindClient opens a socket that can reach server. It is left unconnected,
@@ -86,11 +85,11 @@ func bindClient(server netip.Addr) (*net.UDPConn, error) {
 	return bind(&net.UDPAddr{IP: net.IPv6unspecified})
 }
 
-func bind(local *net.UDPAddr) (*net.UDPConn, error) {
-	if local.IP.To4() != nil {
-		return net.ListenUDP("udp4", local)
+func bind(at *net.UDPAddr) (*net.UDPConn, error) {
+	if at.IP.To4() != nil {
+		return net.ListenUDP("udp4", at)
 	}
-	return net.ListenUDP("udp", local)
+	return net.ListenUDP("udp", at)
 }
 
 func localAddr(conn *net.UDPConn) netip.AddrPort {

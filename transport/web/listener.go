@@ -11,10 +11,10 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
+	"github.com/foretick/foretick/internal/local"
 	"github.com/foretick/foretick/transport"
 )
 
@@ -116,9 +116,9 @@ func (l *Listener) listenUDP(cfg Config) error {
 		return errors.New("the TLS configuration has no certificate")
 	}
 	l.sessions = &sessionServer{turnstile: turnstile{burst: l.upgrades.burst}}
-	address := cmp.Or(cfg.UDPAddr, ":0")
-	if strings.HasPrefix(address, ":") {
-		address = "127.0.0.1" + address
+	address, err := local.Address(cfg.UDPAddr)
+	if err != nil {
+		return err
 	}
 	return l.sessions.listen(address, cfg.TLS, l.heartbeat, l.serveSession)
 }
