@@ -43,7 +43,7 @@ func All[T any](srv *Server) iter.Seq2[ID, *T] {
 
 // Single returns the live state of a [Singleton].
 func Single[T any](srv *Server) *T {
-	return (*T)(srv.outsideStep("Single", "use SeenSingle with the Step").World.At(singleton[T](srv.core.Game), 0).State)
+	return (*T)(srv.outsideStep("Single", "use PresentSingle with the Step").World.At(singleton[T](srv.core.Game), 0).State)
 }
 
 func singleton[T any](game *rules.Game) *rules.Kind {

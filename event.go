@@ -97,6 +97,7 @@ type Outcome struct {
 // AnyClient is a *[Client] of any input.
 type AnyClient interface {
 	Picture
+	CellReader
 	inspect.Holder[client.Client]
 	join() *client.Join
 }

@@ -17,11 +17,12 @@ type ID uint64
 
 // A Kind registers one struct type with [NewGame].
 type Kind struct {
-	kind    rules.Kind
-	of      reflect.Type
-	use     schema.Use
-	input   reflect.Type // that its step takes
-	members []Kind       // if it stands for a group
+	kind     rules.Kind
+	of       reflect.Type
+	use      schema.Use
+	input    reflect.Type            // that its step takes
+	members  []Kind                  // if it stands for a group
+	planGrid func(*rules.Kind) error // if it is a grid
 }
 
 func kindOf[T any](use schema.Use) Kind {
@@ -52,6 +53,20 @@ func Singleton[T any]() Kind {
 	return k
 }
 
+// Editable registers a replicated kind whose entities a step may change, such as doors and chests: see [Edit].
+func Editable[T any]() Kind {
+	k := Replicated[T]()
+	k.kind.Editable = true
+	return k
+}
+
+// EditableSingleton registers a [Singleton] that a step may change: see [EditSingle].
+func EditableSingleton[T any]() Kind {
+	k := Singleton[T]()
+	k.kind.Editable = true
+	return k
+}
+
 // Event registers something that happens at a moment of the game: see [Emit]
 // and [Announce].
 func Event[T any]() Kind { return kindOf[T](schema.Event) }
@@ -76,7 +91,7 @@ func (k Kind) Priority(priority float32) Kind {
 func (k Kind) plan(input reflect.Type) (planned *rules.Kind, err error) {
 	switch {
 	case k.of == nil:
-		return nil, errors.New("a Kind is empty; make each with Predicted, Replicated, Singleton, Ownerless, Group, Event or Message")
+		return nil, errors.New("a Kind is empty; make each with Predicted, Replicated, Editable, Singleton, Grid, Ownerless, Group, Event or Message")
 	case k.kind.Shared && k.kind.Step == nil && k.kind.Group == nil:
 		return nil, smallfmt.Errorf("the member %v is in no group; pass it to foretick.Group", k.of)
 	case k.kind.Group != nil && (!k.kind.Shared || k.kind.Step != nil):
@@ -85,6 +100,9 @@ func (k Kind) plan(input reflect.Type) (planned *rules.Kind, err error) {
 		return nil, smallfmt.Errorf("the step of %v takes a %v, but the game's input is %v", k.of, k.input, input)
 	case !(k.kind.Priority > 0 && k.kind.Priority <= math.MaxUint16):
 		return nil, smallfmt.Errorf("the priority of %v is %v; it must be above 0 and at most %d", k.of, k.kind.Priority, math.MaxUint16)
+	}
+	if k.planGrid != nil {
+		return &k.kind, k.planGrid(&k.kind)
 	}
 	k.kind.Plan, err = schema.NewPlan(k.of, k.use)
 	if err != nil {

@@ -18,7 +18,7 @@ func (srv *Server) outsideStep(call, instead string) *server.Room {
 
 const (
 	insteadJudge = "emit an event, and make the call in its Judge"
-	insteadLook  = "use Owned, Seen or Find with the Step"
+	insteadLook  = "use Owned, Present, Edit or Seen with the Step"
 )
 
 // outsideStep returns the client's core, unless a step is calling.

@@ -73,13 +73,18 @@ func Along[T any](picture Picture, origin, direction [3]float32, length, radius 
 }
 
 func query[T any](picture Picture, origin, direction [3]float32, length, radius float32, yield func(ID, T) bool) {
-	scene, reach := picture.scene(), view.Reach{Radius: float64(radius)}
+	scene := picture.scene()
+	kind := scene.Game.Entity(reflect.TypeFor[T]())
+	q := scene.Within(kind, reachOf(origin, direction, length, radius))
+	yieldEach(&q, (*T)(scene.Scratch[kind.Index]), yield)
+}
+
+func reachOf(origin, direction [3]float32, length, radius float32) view.Reach {
+	reach := view.Reach{Radius: float64(radius)}
 	for i := range origin {
 		reach.From[i], reach.Along[i] = float64(origin[i]), float64(direction[i])*float64(length)
 	}
-	kind := scene.Game.Entity(reflect.TypeFor[T]())
-	q := scene.Within(kind, reach)
-	yieldEach(&q, (*T)(scene.Scratch[kind.Index]), yield)
+	return reach
 }
 
 // yieldEach runs a query, which draws each entity into drawn.

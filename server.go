@@ -16,6 +16,7 @@ type Server struct {
 	serverHandle
 	core      *server.Room
 	advancing bool
+	cellWords []int64
 }
 
 // A Tick is one update of the server.

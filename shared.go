@@ -102,30 +102,10 @@ func (s *Step) ofShared(what, advice string) *predict.Shared {
 	return s.shared
 }
 
-// Present yields the entities of an ownerless kind or of a group where this very
-// step has put them. Stand on and collide with these, not with what [Seen] yields.
-func Present[T any](s *Step) iter.Seq2[ID, T] {
-	return func(yield func(ID, T) bool) {
-		kind := sharedKind[T](s.game())
-		for _, e := range s.shared.Entities {
-			if e.Kind == kind && s.timeline.Survives(e) && !yield(ID(e.ID), *(*T)(s.present(e))) {
-				return
-			}
-		}
-	}
-}
-
-func (s *Step) present(e *predict.Entity) unsafe.Pointer {
-	if s.player != nil {
-		return s.player.Present(e)
-	}
-	return e.State
-}
-
 func sharedKind[T any](game *rules.Game) *rules.Kind {
 	kind := game.Entity(reflect.TypeFor[T]())
 	if !kind.Shared {
-		panic("foretick: " + kind.Name + " is neither ownerless nor in a group; register it with Ownerless or Member, or look at it with Seen from a player's step")
+		panic("foretick: " + kind.Name + " is neither ownerless nor in a group; register it with Ownerless or Member, or read it with Present")
 	}
 	return kind
 }

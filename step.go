@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"unsafe"
 
+	"github.com/foretick/foretick/internal/cells"
 	"github.com/foretick/foretick/internal/predict"
 	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/schema"
@@ -19,13 +20,15 @@ type Step struct {
 	// Dt is the step's length in seconds. It never changes.
 	Dt float32
 
-	timeline *predict.Timeline
-	player   *predict.Player // nil in a shared step
-	shared   *predict.Shared // nil in a game that shares nothing
+	timeline  *predict.Timeline
+	player    *predict.Player // nil in a shared step
+	shared    *predict.Shared // nil in a game that shares nothing
+	arrays    []cells.Array   // of the grids, once a step has read a cell
+	cellWords []int64
 }
 
 func newStep(timeline *predict.Timeline, player *predict.Player, shared *predict.Shared) any {
-	return &Step{1 / float32(timeline.Game.StepRate()), timeline, player, shared}
+	return &Step{Dt: 1 / float32(timeline.Game.StepRate()), timeline: timeline, player: player, shared: shared}
 }
 
 func (s *Step) running() *predict.Timeline {

@@ -47,7 +47,7 @@ func (d *Divergence) Error() string {
 
 // Check has each client run each of its steps again, on copies: once after the
 // frame that made it, and once more just before the server confirms it. No event,
-// launch or claim happens twice. It also checks that no field of an entity or an event
+// launch, claim or edit happens twice. It also checks that no field of an entity or an event
 // is clamped or cut on the wire. f gets the first divergence, which ends the check.
 func (l *Lab[I]) Check(f func(*Divergence)) {
 	l.diverged = f
@@ -72,7 +72,7 @@ func (p *Player[I]) check(later bool) {
 	for _, timeline := range core.Prediction.Predictors {
 		from, to := p.checked.due(core, timeline, later)
 		for step := from; step < to; step++ {
-			if d := runAgain(timeline, step); d != nil {
+			if d := runAgain(core, timeline, step); d != nil {
 				d.Player, d.Step, d.Later = p.Client.ID(), step, later
 				p.lab.report(d)
 				return
@@ -98,15 +98,25 @@ func (c checked) due(core *client.Client, timeline *predict.Predictor, later boo
 	return from, to
 }
 
-// runAgain compares a step's entities with those that it left. Its events are not
-// kept, so they are compared between two fresh runs.
-func runAgain(timeline *predict.Predictor, step int64) *Divergence {
-	entities, events := predict.RunAgain(timeline, step)
-	if d := compare(predict.EntitiesAfter(timeline, step), entities); d != nil || events == nil {
+// runAgain compares a step's entities with those that it left. Its events and edits are
+// not kept, so they are compared between two fresh runs.
+func runAgain(core *client.Client, timeline *predict.Predictor, step int64) *Divergence {
+	entities, effects := runOnce(core, timeline, step)
+	if d := compare(predict.EntitiesAfter(timeline, step), entities); d != nil || effects == nil {
 		return d
 	}
-	_, again := predict.RunAgain(timeline, step)
-	return compare(events, again)
+	_, again := runOnce(core, timeline, step)
+	return compare(effects, again)
+}
+
+// runOnce returns the entities that a step leaves, and then its events and what it has edited.
+func runOnce(core *client.Client, timeline *predict.Predictor, step int64) (entities, effects []predict.StepResult) {
+	core.Mirror().Rewound(step, timeline == core.Prediction.Shared,
+		func() { entities, effects = predict.RunAgain(timeline, step) },
+		func(kind *rules.Kind, id uint64, state unsafe.Pointer) {
+			effects = append(effects, predict.ResultOf(kind, id, state))
+		})
+	return entities, effects
 }
 
 func compare(first, second []predict.StepResult) *Divergence {

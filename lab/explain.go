@@ -166,7 +166,7 @@ func (x *explainer) explain(e Explanation, commands *command.ClientQueue, from, 
 		}
 	}
 	e.Cause = Unexplained
-	causes := []Cause{CutText, ServerRule, MissingInput, LostClaim, ClampedView, SharedEntity, UnpredictedEntity}
+	causes := []Cause{CutText, ServerRule, MissingInput, LostClaim, ChangedPresent, ClampedView, SharedEntity, UnpredictedEntity}
 	if i := slices.IndexFunc(causes, func(c Cause) bool { return found[c] }); i >= 0 {
 		e.Cause = causes[i]
 	} else if neighbours != nil {
@@ -204,12 +204,15 @@ func lacksBase(p *client.Prediction, id foretick.ID) bool {
 // explainCorrections has a player pass each correction to the lab's explainer.
 func (p *Player[I]) explainCorrections() {
 	core, x := inspect.Client(p.Client), p.lab.explainer
-	var cutText bool
-	core.On.Correction = append(core.On.Correction, func(c *predict.Correction) { cutText = c.IsCutText() })
+	var cutText, presentChanged bool
+	core.On.Correction = append(core.On.Correction, func(c *predict.Correction) { cutText, presentChanged = c.IsCutText(), c.PresentChanged })
 	p.Client.OnCorrection(func(c foretick.Correction) {
 		timeline := core.Prediction.Shared
 		shared := timeline != nil && timeline.Find(uint64(c.Entity)) != nil
-		found := map[Cause]bool{CutText: cutText, UnpredictedEntity: shared && x.lacksShared(timeline) || lacksBase(&core.Prediction, c.Entity)}
+		found := map[Cause]bool{
+			CutText: cutText, ChangedPresent: presentChanged,
+			UnpredictedEntity: shared && x.lacksShared(timeline) || lacksBase(&core.Prediction, c.Entity),
+		}
 		x.explain(Explanation{Correction: c, Player: p.Client.ID(), At: p.lab.now}, core.Prediction.Commands, p.compared, core.Snapshots.ReconciledTick(), shared, found)
 	})
 }

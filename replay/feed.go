@@ -156,7 +156,7 @@ func (f *feed) deliverParts(c *client.Client, snapshots *queue, parts, unknown u
 	m := sent.SnapshotInfo()
 	own := uint32(2)<<sent.Fields[len(sent.Fields)-1] - 1
 	if f.given == 0 && parts != 0 {
-		c.Snapshots.Begin(m.Snapshot, m.StepsDue, m.SharedDue)
+		c.Snapshots.Begin(m.Snapshot, m.StepsDue, m.SharedDue, m.SettledAge)
 	}
 	if unknown != 0 {
 		f.unacked.addSnapshot(f.game, m.Snapshot)

@@ -285,8 +285,11 @@ func (p *playbackSource) show(v view.View) error {
 // snapshot, or 0 if it was not.
 func (p *playbackSource) predict(v view.View) (reconciled int64) {
 	c, s := p.client, &p.client.Snapshots
-	end, due := (v.Self+view.StepUnit-1)/view.StepUnit, s.Unreconciled
+	end, due, corrections := (v.Self+view.StepUnit-1)/view.StepUnit, s.Unreconciled, c.Prediction.Corrections
 	c.Prediction.Reconcile()
+	if c.Prediction.Corrections > corrections {
+		p.diverged.correction.begin(s.Step) // The snapshot may have agreed, and changed only what the steps read.
+	}
 	c.Prediction.RunTo(end)
 	c.Display.Draw(v)
 	if !due || s.Unreconciled || end-s.Step >= c.Game.Steps(command.Horizon) {

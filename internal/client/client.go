@@ -55,6 +55,7 @@ type Client struct {
 
 	NoPrediction, NoReconciliation, NoSmoothing bool
 
+	mirror    mirror // nil until the game reads the present
 	newHandle func(t *predict.Timeline, player *predict.Player, shared *predict.Shared) any
 }
 
@@ -74,6 +75,10 @@ func (c *Client) Reset(id uint32, decoder *replicate.Decoder) {
 	c.Prediction.init(c)
 	c.Display.init(c)
 	c.setID(id)
+	if c.mirror != nil {
+		c.mirror.Reset(&decoder.Others)
+		c.Display.Scene.Overlay = c.mirror.Overlay
+	}
 }
 
 func (c *Client) setID(id uint32) {

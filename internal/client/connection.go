@@ -244,7 +244,7 @@ func (co *Connection) beginSnapshot(h *snapshot.Header, n int64, arrived time.Du
 		co.acks.Settle(n - max(1, int64(h.SettledAge)))
 	}
 	co.ownParts, co.isFull = snapshot.AllParts, false
-	c.Snapshots.Begin(n, int64(h.StepsDue), 0)
+	c.Snapshots.Begin(n, int64(h.StepsDue), 0, h.SettledAge)
 	c.Prediction.Commands.Acknowledge(h.Command)
 	co.Timing.snapshotArrived(h, n, lost, arrived)
 }

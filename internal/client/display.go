@@ -21,6 +21,7 @@ type Display struct {
 	predicted    view.Layer
 	interpolated view.Picture // of the predicted entities, for Spectate
 	handovers    handovers
+	spectating   bool
 }
 
 func (d *Display) init(c *Client) {
@@ -56,6 +57,10 @@ func (d *Display) Draw(seen view.View) {
 	}
 	d.KeepStatesFor(seen)
 	d.handovers.update()
+	if m := d.client.mirror; m != nil {
+		m.HideWrites(d.client.NoPrediction)
+		m.Drawn(&d.Scene.Others)
+	}
 }
 
 // Spectate is Draw for one who predicts nothing, and interpolates what it owns too.
@@ -66,6 +71,10 @@ func (d *Display) Spectate(seen view.View) {
 	d.Scene.SetOwn(&d.interpolated)
 	d.client.Snapshots.reconciled = seen.Snapshot
 	d.KeepStatesFor(seen)
+	d.spectating = true
+	if m := d.client.mirror; m != nil {
+		m.Follow(true)
+	}
 }
 
 // drawStopped is Draw for a player whose steps have stopped. Its own entities are as the server has them.
@@ -74,6 +83,9 @@ func (d *Display) drawStopped(at, snapshot int64, parts uint32) {
 	seen.Time, seen.Snapshot, seen.Parts = at, snapshot, parts
 	d.Scene.SetOwn(d.Raw.Own)
 	d.Scene.Claimed, d.Scene.Adjust = d.Raw.Claimed, nil
+	if m := d.client.mirror; m != nil {
+		m.Follow(false)
+	}
 }
 
 // KeepStatesFor has the decoder keep what a view, and any replay, may draw.

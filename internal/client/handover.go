@@ -181,7 +181,7 @@ func (h *handovers) lastTeleport(id uint64) int64 {
 	if c.Display.Scene.Own.Index(id) < 0 {
 		return c.Display.Scene.Others.Drawn(id).Teleport
 	}
-	if row := newestRow(&c.Snapshots.Decoder.Own, id); row != nil {
+	if row := c.Snapshots.Decoder.Own.NewestOf(id); row != nil {
 		return row.Teleport()
 	}
 	return 0

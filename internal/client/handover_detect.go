@@ -1,10 +1,6 @@
 package client
 
-import (
-	"github.com/foretick/foretick/internal/replicate"
-	"github.com/foretick/foretick/internal/schema"
-	"github.com/foretick/foretick/internal/snapshot"
-)
+import "github.com/foretick/foretick/internal/schema"
 
 // A handoverDetector starts the handovers that a snapshot calls for.
 type handoverDetector struct{ *Client }
@@ -19,7 +15,7 @@ func (c handoverDetector) find() {
 		}
 		switch was, is := c.Prediction.Predicts(replica.ID), own.Newest(index) != nil; {
 		case was == is:
-		case is || newestRow(others, replica.ID) != nil:
+		case is || others.NewestOf(replica.ID) != nil:
 			c.Display.handovers.add(replica.ID, replica.Kind, 0)
 		case replica.Kind.IsBase():
 			c.findRiders(replica.ID)
@@ -37,14 +33,6 @@ func (c handoverDetector) isUrgent() bool {
 		}
 	}
 	return false
-}
-
-// newestRow returns nil for an entity that is not in the table.
-func newestRow(table *replicate.ReceivedTable, id uint64) snapshot.Row {
-	if index := table.Replicas().Newest(id); index >= 0 {
-		return table.Newest(int(index))
-	}
-	return nil
 }
 
 // findRiders finds the riders of a predicted base that is about to disappear.

@@ -3,9 +3,11 @@ package client
 import (
 	"slices"
 	"time"
+	"unsafe"
 
 	"github.com/foretick/foretick/internal/command"
 	"github.com/foretick/foretick/internal/predict"
+	"github.com/foretick/foretick/internal/present"
 	"github.com/foretick/foretick/internal/view"
 )
 
@@ -35,10 +37,10 @@ func (p *Prediction) init(c *Client) {
 	format := command.NewFormat(c.Game.Input, c.Game.Rates)
 	scene := view.NewScene(c.Game, c.Codec.Scratch, &c.Snapshots.Decoder.Others)
 	*p = Prediction{client: c, Commands: command.NewClientQueue(format), Player: new(predict.Player)}
-	p.Own = predict.ForPlayer(p.Player, format, p.Commands, scene, c.Events.addPredicted)
+	p.Own = predict.ForPlayer(p.Player, format, p.Commands, scene, p)
 	if c.Game.Shares {
 		shared := new(predict.Shared)
-		p.Shared = predict.ForShared(shared, format, p.Commands, scene, c.Events.addPredicted)
+		p.Shared = predict.ForShared(shared, format, p.Commands, scene, p)
 		shared.Handle = c.newHandle(&shared.Timeline, nil, shared)
 		p.Player.Share(shared, nil)
 		p.Predictors = append(p.Predictors, p.Shared)
@@ -50,17 +52,43 @@ func (p *Prediction) init(c *Client) {
 // Running reports whether the game's code that is running is a step function.
 func (p *Prediction) Running() bool { return p.Own.Running || p.Shared != nil && p.Shared.Running }
 
-// RunTo runs the steps before the given one.
-func (p *Prediction) RunTo(end int64) {
-	for _, predictor := range p.Predictors {
-		predictor.RunTo(end)
+// Emit implements predict.Client.
+func (p *Prediction) Emit(event predict.Event, value unsafe.Pointer) {
+	p.client.Events.addPredicted(event, value)
+}
+
+// Present implements predict.Client.
+func (p *Prediction) Present(t *predict.Timeline) present.Source {
+	if t == p.Own.Timeline {
+		return p.client.Mirror().Source(&t.Next, &p.Player.Claims)
 	}
+	return p.client.Mirror().Source(&t.Next, nil)
+}
+
+// RunTo runs the steps before the given one.
+func (p *Prediction) RunTo(end int64) { p.run(end, end) }
+
+// run takes the shared timeline and the player's own up to their ends. If steps can edit what
+// other steps read, the two take turns, as on the server.
+func (p *Prediction) run(sharedEnd, ownEnd int64) {
+	if p.Shared != nil {
+		game := p.client.Game
+		for game.Edits && p.Own.Next+1 < ownEnd && ownEnd-p.Own.Next < game.Steps(command.Horizon) {
+			p.Shared.RunTo(min(p.Own.Next+1, sharedEnd))
+			p.Own.RunTo(p.Own.Next + 1)
+		}
+		p.Shared.RunTo(sharedEnd)
+	}
+	p.Own.RunTo(ownEnd)
 }
 
 // Reconcile compares the newest snapshot with the prediction, if that is due, and replays
 // where they differ. This is where every correction comes from.
 func (p *Prediction) Reconcile() {
 	c, s := p.client, &p.client.Snapshots
+	if c.mirror != nil {
+		c.mirror.HideWrites(false)
+	}
 	p.replayCredit = min(p.replayCredit+replayPerFrame, c.Game.Steps(command.Horizon))
 	if !s.Unreconciled {
 		return
@@ -72,39 +100,62 @@ func (p *Prediction) Reconcile() {
 	}
 	s.Unreconciled, s.reconciled = false, s.Newest
 	detector.find()
-	mode := predict.Correct
-	if c.NoReconciliation {
-		mode = predict.SyncEntities
-	}
-	if p.Shared != nil {
-		replayed := p.reconcile(p.Shared, s.SharedStep, mode)
-		p.replayCredit -= replayed
-		if replayed > 0 && mode == predict.Correct {
-			mode = predict.AlwaysReplay
-		}
-	}
-	p.reconcile(p.Own, s.Step, mode)
+	p.replayWhereNeeded(c.mirror != nil && c.mirror.Sync(s.progress()) && !c.NoReconciliation)
 	p.Commands.Confirm(s.Step)
 	if c.NoSmoothing {
 		p.smooth(time.Hour)
 	}
 }
 
-func (p *Prediction) reconcile(predictor *predict.Predictor, step int64, mode predict.Mode) (replayed int64) {
-	replayed, corrected := predictor.Reconcile(step, p.serverStates(predictor), mode)
-	if !corrected || p.client.NoPrediction {
-		return replayed
+// replayWhereNeeded compares each timeline with the newest snapshot, and replays it if that
+// differs, or if something that its steps depend on has changed.
+func (p *Prediction) replayWhereNeeded(presentChanged bool) {
+	c, s, corrects := p.client, &p.client.Snapshots, !p.client.NoReconciliation
+	shared := p.Shared != nil && p.Shared.Compare(s.SharedStep, p.serverStates(p.Shared), corrects)
+	own := p.Own.Compare(s.Step, p.serverStates(p.Own), corrects)
+	shared = shared && (p.Shared.Differed() || presentChanged || c.Game.Edits && p.Own.Differed())
+	own = own && (p.Own.Differed() || presentChanged || shared && corrects && p.Shared.Next > s.SharedStep)
+	if !shared && !own {
+		return
+	}
+	sharedEnd, ownEnd := p.Predictors[0].Next, p.Own.Next
+	if shared {
+		p.replayCredit -= sharedEnd - s.SharedStep
+		p.rollBack(p.Shared)
+	}
+	if own {
+		p.rollBack(p.Own)
+	}
+	p.run(sharedEnd, ownEnd)
+	if shared && p.Shared.Measure() {
+		p.addCorrection(p.Shared, presentChanged)
+	}
+	if own && p.Own.Measure() {
+		p.addCorrection(p.Own, presentChanged)
+	}
+}
+
+func (p *Prediction) rollBack(predictor *predict.Predictor) {
+	predictor.RollBack(p.serverStates(predictor))
+	if m := p.client.mirror; m != nil {
+		m.RollBack(predictor.Next, predictor == p.Shared)
+	}
+}
+
+func (p *Prediction) addCorrection(predictor *predict.Predictor, presentChanged bool) {
+	if p.client.NoPrediction {
+		return
 	}
 	if p.correction == nil {
 		p.Corrections++
 		p.correction = &predictor.Last
-		if !predictor.Differed() { // It was replayed because the shared entities differed.
+		if !predictor.Differed() && p.Shared != nil && p.Shared.Differed() { // That is why it was replayed.
 			p.correction = &p.Shared.Last
 		}
+		p.correction.PresentChanged = presentChanged
 	}
 	p.correction.Size = max(p.correction.Size, predictor.Last.Size)
 	p.LastCorrection, p.LargestCorrection = p.correction.Size, max(p.LargestCorrection, p.correction.Size)
-	return replayed
 }
 
 // serverStates returns the newest states of a predictor's entities, valid until the next call.

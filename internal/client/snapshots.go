@@ -1,6 +1,10 @@
 package client
 
-import "github.com/foretick/foretick/internal/replicate"
+import (
+	"github.com/foretick/foretick/internal/present"
+	"github.com/foretick/foretick/internal/replicate"
+	"github.com/foretick/foretick/internal/snapshot"
+)
 
 // Snapshots holds the entities that a client has received, and follows its newest snapshot.
 type Snapshots struct {
@@ -17,15 +21,21 @@ type Snapshots struct {
 	hasOwn     bool
 	reconciled int64 // the newest snapshot that was compared
 	conclusive int64 // the newest that came whole, and had room for all that the server chose
+	runStart   int64 // every snapshot from this up to conclusive was so
+	settled    int64 // for the newest, or 0 if it does not say
+	delivered  int64 // see present.Progress
 }
 
 // Begin takes the first part to come of a newer snapshot, with how many steps the
-// player's own entities and the shared ones are behind it.
-func (s *Snapshots) Begin(n, ownDue, sharedDue int64) {
+// player's own entities and the shared ones are behind it, and its snapshot.Header.SettledAge.
+func (s *Snapshots) Begin(n, ownDue, sharedDue int64, settledAge uint8) {
 	steps := n * s.client.Game.TicksPerSnapshot * s.client.Game.StepsPerTick
 	s.Count++
 	s.Newest, s.Step, s.SharedStep = n, max(0, steps-ownDue), max(0, steps-sharedDue)
-	s.Unreconciled, s.hasOwn = false, false
+	s.Unreconciled, s.hasOwn, s.settled = false, false, 0
+	if settledAge != snapshot.Unknown {
+		s.settled = n - int64(settledAge)
+	}
 }
 
 // OwnArrived says that the newest snapshot has brought all predicted entities.
@@ -38,9 +48,26 @@ func (s *Snapshots) OwnArrived() {
 // Complete says that the newest snapshot has all its parts. full says that it has as many as one can.
 func (s *Snapshots) Complete(lean, full bool) (whole bool) {
 	if !full {
-		s.conclusive = s.Newest
+		s.conclude()
 	}
 	return s.Decoder.Complete(lean)
+}
+
+// conclude works out which of the client's writes have arrived. The server sends each in the first
+// snapshot after it and, if that was lost, in all those for which that one is settled.
+func (s *Snapshots) conclude() {
+	if s.Newest != s.conclusive+1 {
+		s.runStart = s.Newest
+	}
+	s.conclusive = s.Newest
+	s.delivered = max(s.delivered, s.settled)
+	if s.runStart <= s.delivered+1 {
+		s.delivered = s.Newest
+	}
+}
+
+func (s *Snapshots) progress() present.Progress {
+	return present.Progress{Snapshot: s.Newest, Step: s.Step, SharedStep: s.SharedStep, Delivered: s.delivered}
 }
 
 // RunHandlers tells the game of a snapshot that Complete found whole.

@@ -31,14 +31,10 @@ func EntitiesAfter(p *Predictor, step int64) (entities []StepResult) {
 func RunAgain(p *Predictor, step int64) (entities, events []StepResult) {
 	actual, claims := *p.Timeline, *p.claims
 	defer func() { *p.Timeline, *p.claims = actual, claims }()
-	p.effects = clientEffects{func(event Event, value unsafe.Pointer) {
-		words := make([]int64, exact(event.Kind).Words)
-		exact(event.Kind).Pack(value, words)
-		events = append(events, StepResult{event.Kind, event.Entity, words})
-	}}
+	p.effects = eventRecorder{p.effects, &events}
 	p.Next, p.Entities, p.spare = step, nil, nil
-	*p.claims = slices.Clone(claims)
-	p.claims.rollBack(step)
+	*p.claims = claims.Clone()
+	p.claims.RollBack(step, false)
 	for _, e := range actual.Entities {
 		if e.Born <= step {
 			// A copy shares the entity's history, of which a step writes these two rows.
@@ -50,4 +46,21 @@ func RunAgain(p *Predictor, step int64) (entities, events []StepResult) {
 	p.runStep()
 	p.Record()
 	return EntitiesAfter(p, step), events
+}
+
+// An eventRecorder lists the events of a step, and passes on its other effects.
+type eventRecorder struct {
+	Effects
+	events *[]StepResult
+}
+
+func (r eventRecorder) Emit(event Event, value unsafe.Pointer) {
+	*r.events = append(*r.events, ResultOf(event.Kind, event.Entity, value))
+}
+
+// ResultOf packs a value exactly.
+func ResultOf(kind *rules.Kind, entity uint64, value unsafe.Pointer) StepResult {
+	words := make([]int64, exact(kind).Words)
+	exact(kind).Pack(value, words)
+	return StepResult{kind, entity, words}
 }

@@ -10,7 +10,7 @@ import (
 type comparison struct {
 	differs bool
 	// mispredicted says that the client's steps should have produced the server's result.
-	// They could not have predicted a spawn, a despawn or another player's input.
+	// They could not have predicted a spawn, a despawn, a field tagged server or another player's input.
 	mispredicted bool
 	first        Correction // the first misprediction or, with none, the first difference
 }
@@ -28,7 +28,7 @@ func (c *comparison) run(p *Predictor, step int64, states []ServerState, fields 
 		matched++
 		field, relay := exact(e.Kind).FirstDifference(e.at(step), state.Words), exact(e.Kind).Relayed(state.Words)
 		if field >= 0 && fields {
-			c.add(true, e.ID, e.Kind, field, e.at(step), state.Words)
+			c.add(!exact(e.Kind).IsByServer(field), e.ID, e.Kind, field, e.at(step), state.Words)
 		} else if !slices.Equal(relay, e.Relay) && (relay[0] != e.Relay[0] || fields && !p.Owns(e)) {
 			c.add(false, e.ID, e.Kind, relayField, relay, relay)
 		}

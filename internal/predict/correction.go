@@ -10,6 +10,7 @@ type Correction struct {
 	Field             string
 	Predicted, Server []int64 // nil where that side lacks the entity
 	Size              float64
+	PresentChanged    bool // so had something that the steps read
 
 	kind  *rules.Kind
 	field int

@@ -69,6 +69,14 @@ func (e *Entity) row(step int64) []int64 {
 // at returns the state at the start of a recent step.
 func (e *Entity) at(step int64) []int64 { return e.row(step)[1:] }
 
+// stateIfAlive is at, or nil if that step starts without the entity.
+func (e *Entity) stateIfAlive(step int64) []int64 {
+	if !e.LivesAt(step) {
+		return nil
+	}
+	return e.at(step)
+}
+
 // teleportedBefore reports whether a recent step started just after a teleport.
 func (e *Entity) teleportedBefore(step int64) bool { return e.row(step)[0] != 0 }
 

@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/foretick/foretick/internal/command"
+	"github.com/foretick/foretick/internal/present"
 	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/view"
 )
@@ -31,7 +32,7 @@ func launchID(player uint32, step int64, ordinal int) uint64 {
 type Player struct {
 	Timeline
 	Scene  view.Scene // what the player saw when it gave the running step's input
-	Claims Claims
+	Claims present.Claims
 	Shared *Shared // which runs each step first; nil in a game that shares nothing
 
 	launches int // in this step
@@ -96,13 +97,13 @@ func (p *Player) Claim(id uint64) bool {
 	}
 	granted, gone := p.effects.Claim(id)
 	if gone {
-		p.Claims = append(p.Claims, claim{id: id, step: p.Next})
+		p.Claims.Add(id, p.Next)
 	}
 	return granted
 }
 
 // Claimed reports whether a step so far has claimed an entity.
-func (p *Player) Claimed(id uint64) bool { return p.Claims.has(id, p.Next) }
+func (p *Player) Claimed(id uint64) bool { return p.Claims.Has(id, p.Next) }
 
 // Present returns the state of a shared entity as the running step leaves it.
 func (p *Player) Present(e *Entity) unsafe.Pointer {
@@ -114,5 +115,5 @@ func (p *Player) Present(e *Entity) unsafe.Pointer {
 // Forget drops the entities and the claims that no step from the given one on can see.
 func (p *Player) Forget(step int64) {
 	p.Timeline.Forget(step)
-	p.Claims.forget(step - p.Game.History*p.Game.TicksPerSnapshot*p.Game.StepsPerTick)
+	p.Claims.Forget(step - p.Game.History*p.Game.TicksPerSnapshot*p.Game.StepsPerTick)
 }

@@ -55,8 +55,19 @@ func newClient() *client {
 	format := command.NewFormat(game.Input, game.Rates)
 	scene := view.NewScene(game, game.NewScratch(), nil)
 	c.Predictor = predict.ForPlayer(&c.player, format, command.NewClientQueue(format), scene, nil)
-	c.Reconcile(0, c.server(0), predict.Correct)
+	c.reconcile(0, c.server(0), true, false)
 	return c
+}
+
+// reconcile returns how many steps it ran again. forced replays even if the server agrees.
+func (c *client) reconcile(step int64, states []predict.ServerState, corrects, forced bool) (replayed int64, corrected bool) {
+	if !c.Compare(step, states, corrects) || !c.Differed() && !forced {
+		return 0, false
+	}
+	end := c.Next
+	c.RollBack(states)
+	c.RunTo(end)
+	return end - step, c.Measure()
 }
 
 // server returns the server's states: one Runner for each position, with ids from 1.
@@ -81,21 +92,21 @@ func (c *client) x() float64 { return (*Runner)(c.Find(1).State).X }
 
 func TestReconcile(t *testing.T) {
 	for name, tc := range map[string]struct {
-		server    []float64 // at step 4, when the client has run 10
-		mode      predict.Mode
-		replayed  int64
-		corrected bool
-		x         float64
+		server           []float64 // at step 4, when the client has run 10
+		corrects, forced bool
+		replayed         int64
+		corrected        bool
+		x                float64
 	}{
-		"agreement":                       {[]float64{4}, predict.Correct, 0, false, 10},
-		"a misprediction":                 {[]float64{7}, predict.Correct, 6, true, 13},
-		"a spawn is no misprediction":     {[]float64{4, 0}, predict.Correct, 6, false, 10},
-		"a forced replay changes nothing": {[]float64{4}, predict.AlwaysReplay, 6, false, 10},
-		"with reconciliation off":         {[]float64{7}, predict.SyncEntities, 0, false, 10},
+		"agreement":                       {[]float64{4}, true, false, 0, false, 10},
+		"a misprediction":                 {[]float64{7}, true, false, 6, true, 13},
+		"a spawn is no misprediction":     {[]float64{4, 0}, true, false, 6, false, 10},
+		"a forced replay changes nothing": {[]float64{4}, true, true, 6, false, 10},
+		"with reconciliation off":         {[]float64{7}, false, false, 0, false, 10},
 	} {
 		c := newClient()
 		c.run(10)
-		replayed, corrected := c.Reconcile(4, c.server(tc.server...), tc.mode)
+		replayed, corrected := c.reconcile(4, c.server(tc.server...), tc.corrects, tc.forced)
 		if replayed != tc.replayed || corrected != tc.corrected || c.x() != tc.x || c.Next != 10 {
 			t.Errorf("%s: it replayed %d steps, corrected %t, and is at %v before step %d", name, replayed, corrected, c.x(), c.Next)
 		}
@@ -105,7 +116,7 @@ func TestReconcile(t *testing.T) {
 func TestACorrectionNamesTheFirstDifference(t *testing.T) {
 	c := newClient()
 	c.run(10)
-	c.Reconcile(4, c.server(7), predict.Correct)
+	c.reconcile(4, c.server(7), true, false)
 	predicted, server := c.Last.Values()
 	if got := fmt.Sprintln(c.Last.Step, c.Last.Entity, c.Last.Field, predicted, server, c.Last.Size); got != "4 1 Runner.X 4 7 3\n" {
 		t.Error(got)
@@ -115,8 +126,8 @@ func TestACorrectionNamesTheFirstDifference(t *testing.T) {
 func TestAnOlderStateIsIgnored(t *testing.T) {
 	c := newClient()
 	c.run(10)
-	c.Reconcile(6, c.server(6), predict.Correct)
-	if _, corrected := c.Reconcile(4, c.server(7), predict.Correct); corrected || c.x() != 10 {
+	c.reconcile(6, c.server(6), true, false)
+	if _, corrected := c.reconcile(4, c.server(7), true, false); corrected || c.x() != 10 {
 		t.Errorf("it is at %v", c.x())
 	}
 }
@@ -130,7 +141,7 @@ func TestAReplayRepeatsLaunchesAndRandomNumbers(t *testing.T) {
 		}
 	}
 	c.run(6)
-	c.Reconcile(4, c.server(7), predict.Correct)
+	c.reconcile(4, c.server(7), true, false)
 	distinct := slices.Compact(slices.Sorted(slices.Values(results)))
 	if len(results) != 8 || !slices.Equal(results[:4], results[4:]) || len(distinct) != 4 || !predict.IsLaunched(results[0]) {
 		t.Error(results)

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/foretick/foretick/internal/command"
+	"github.com/foretick/foretick/internal/present"
 	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/view"
 )
@@ -28,16 +29,6 @@ type ServerState struct {
 	Teleport int64 // the first snapshot after its last teleport, or 0
 }
 
-// A Mode says how a Predictor reconciles.
-type Mode uint8
-
-// The modes.
-const (
-	SyncEntities Mode = iota // only learn which entities there are
-	Correct                  // replay if the server disagrees
-	AlwaysReplay             // because what the steps depend on has changed
-)
-
 // A simulation is a Player or a Shared.
 type simulation interface {
 	Prepare(latest *command.Command)
@@ -54,24 +45,33 @@ type Predictor struct {
 	Oldest   int64      // the first step that can still be run again
 
 	simulation simulation
-	claims     *Claims
-	comparison comparison
+	claims     *present.Claims
 	smoothing  time.Duration // that is left
+
+	// Compare sets these.
+	comparison comparison
+	comparedAt int64
+	corrects   bool // states are compared too, and not only which entities there are
+	predicted  bool // the step had been reached
 }
 
-// An EventSink gets each event that a client's step emits, in replays too.
-type EventSink func(event Event, value unsafe.Pointer)
+// A Client is what a predictor's steps need of their client.
+type Client interface {
+	// Emit gets each event that a step emits, in replays too.
+	Emit(event Event, value unsafe.Pointer)
+	Present(t *Timeline) present.Source
+}
 
 // ForPlayer initialises a player's timeline for a client, and returns its predictor.
-func ForPlayer(p *Player, format *command.Format, commands *command.ClientQueue, scene view.Scene, emit EventSink) *Predictor {
-	p.Init(clientEffects{emit}, format, scene, scene.Game.Steps(command.Horizon))
+func ForPlayer(p *Player, format *command.Format, commands *command.ClientQueue, scene view.Scene, client Client) *Predictor {
+	p.Init(clientEffects{client}, format, scene, scene.Game.Steps(command.Horizon))
 	return &Predictor{Timeline: &p.Timeline, Commands: commands, simulation: p, claims: &p.Claims}
 }
 
 // ForShared is ForPlayer for the shared timeline.
-func ForShared(s *Shared, format *command.Format, commands *command.ClientQueue, scene view.Scene, emit EventSink) *Predictor {
-	s.Init(clientEffects{emit}, format, scene.Game, scene.Scratch, scene.Game.Steps(command.Horizon))
-	return &Predictor{Timeline: &s.Timeline, Commands: commands, simulation: s, claims: new(Claims)}
+func ForShared(s *Shared, format *command.Format, commands *command.ClientQueue, scene view.Scene, client Client) *Predictor {
+	s.Init(clientEffects{client}, format, scene.Game, scene.Scratch, scene.Game.Steps(command.Horizon))
+	return &Predictor{Timeline: &s.Timeline, Commands: commands, simulation: s, claims: new(present.Claims)}
 }
 
 // RunTo runs the steps before the given one.
@@ -112,34 +112,27 @@ func (p *Predictor) Agrees(step int64, states []ServerState) bool {
 	return !p.comparison.differs
 }
 
-// Reconcile takes the server's states at the start of a step. It returns how many steps
-// it ran again, and whether the prediction was wrong.
-func (p *Predictor) Reconcile(step int64, states []ServerState, mode Mode) (replayed int64, corrected bool) {
+// Compare starts a reconciliation with the server's states at the start of a step. Without corrects, the
+// predictor only learns which entities there are. It returns false if the step is too old to be replayed.
+//
+// If the states differ, or the caller has another reason, RollBack, RunTo and Measure follow.
+func (p *Predictor) Compare(step int64, states []ServerState, corrects bool) bool {
 	if step < p.Oldest {
-		return 0, false
+		p.comparison.differs = false
+		return false
 	}
-	corrects, predicted := mode != SyncEntities, step <= p.Next
-	if !predicted {
+	p.comparedAt, p.corrects, p.predicted = step, corrects, step <= p.Next
+	if !p.predicted {
 		p.skipTo(step)
 		p.Record()
 	}
 	p.noteTeleports(step, states)
 	p.comparison.run(p, step, states, corrects)
 	p.Oldest = step
-	if !p.comparison.differs && mode != AlwaysReplay {
-		return 0, false
-	}
-	end := p.Next
-	p.keepPresent(step, predicted)
-	p.rollBack(step, states, corrects)
-	p.RunTo(end)
-	size, changed := p.measure(step)
-	p.comparison.moveTo(&p.Last)
-	p.Last.Size = size
-	return end - step, changed || predicted && corrects && p.comparison.mispredicted
+	return true
 }
 
-// Differed reports whether the last Reconcile found a difference in this timeline's own entities.
+// Differed reports whether the last Compare found a difference.
 func (p *Predictor) Differed() bool { return p.comparison.differs }
 
 // noteTeleports ends the error smoothing of each entity that the server has teleported.
@@ -153,10 +146,10 @@ func (p *Predictor) noteTeleports(step int64, states []ServerState) {
 	}
 }
 
-// keepPresent saves what measure compares the result of a replay with.
-func (p *Predictor) keepPresent(step int64, predicted bool) {
+// keepPresent saves what Measure compares the result of a replay with.
+func (p *Predictor) keepPresent(step int64) {
 	for _, e := range p.Entities {
-		e.wasThere = predicted && e.LivesAt(p.Next)
+		e.wasThere = p.predicted && e.LivesAt(p.Next)
 		if e.wasThere {
 			e.before = append(e.before[:0], e.at(p.Next)...)
 			e.hadTeleported = e.teleportedAt > step
@@ -164,10 +157,12 @@ func (p *Predictor) keepPresent(step int64, predicted bool) {
 	}
 }
 
-// rollBack goes back to the start of a step, with the server's entities.
-func (p *Predictor) rollBack(step int64, states []ServerState, corrects bool) {
+// RollBack goes back to the step and the states that Compare was given.
+func (p *Predictor) RollBack(states []ServerState) {
+	step := p.comparedAt
+	p.keepPresent(step)
 	p.Next = step
-	p.claims.rollBack(step)
+	p.claims.RollBack(step, false)
 	for _, e := range p.Entities {
 		e.wasKnown = e.LivesAt(step)
 		e.Gone = min(e.Gone, step)
@@ -178,7 +173,7 @@ func (p *Predictor) rollBack(step int64, states []ServerState, corrects bool) {
 			e = p.Add(state.Kind, state.ID)
 			e.allocate()
 			e.serverTeleport = state.Teleport
-		} else if !corrects {
+		} else if !p.corrects {
 			words = e.at(step)
 		}
 		e.Gone, e.teleportedAt = never, 0
@@ -190,24 +185,43 @@ func (p *Predictor) rollBack(step int64, states []ServerState, corrects bool) {
 	}
 }
 
-// measure compares the present with what it was before a replay, and starts to smooth
-// the difference. A teleport is shown at once, and adds nothing to the size.
-func (p *Predictor) measure(step int64) (size float64, changed bool) {
+// Measure compares the result of a replay with the prediction that it replaces, sets Last, and
+// starts to smooth the difference. It reports whether the prediction was wrong.
+func (p *Predictor) Measure() (corrected bool) {
+	corrected = p.predicted && p.corrects && p.comparison.mispredicted
+	p.comparison.moveTo(&p.Last)
+	p.Last.Size = 0
 	for _, e := range p.Entities {
-		switch now := e.at(p.Next); {
-		case !e.wasThere:
-		case !e.LivesAt(p.Next):
-			changed = changed || IsLaunched(e.ID)
-		case !slices.Equal(e.before, now):
-			changed = true
-			if e.serverTeleportStep != step && e.teleportedAt <= step && !e.hadTeleported {
-				size = max(size, exact(e.Kind).Distance(e.before, now))
-				exact(e.Kind).AddOffset(e.offset, e.before, now)
-				e.smoothing, p.smoothing = true, smoothingTime
-			}
+		if !e.wasThere {
+			continue
 		}
+		field, changed := p.measure(e)
+		// With no difference in the server's states, the replay's own is all there is to report.
+		if changed && !corrected && !p.comparison.differs {
+			p.Last.Step = p.Next
+			p.Last.set(e.ID, e.Kind, field, e.before, e.stateIfAlive(p.Next))
+		}
+		corrected = corrected || changed
 	}
-	return size, changed
+	return corrected
+}
+
+// measure returns the first field that a replay has changed, unless all such are tagged server.
+// A teleport is shown at once, and adds nothing to the correction's size.
+func (p *Predictor) measure(e *Entity) (field int, changed bool) {
+	layout, step, now := exact(e.Kind), p.comparedAt, e.stateIfAlive(p.Next)
+	switch {
+	case now == nil:
+		return wholeEntity, IsLaunched(e.ID)
+	case slices.Equal(e.before, now):
+		return wholeEntity, false
+	case e.serverTeleportStep != step && e.teleportedAt <= step && !e.hadTeleported:
+		p.Last.Size = max(p.Last.Size, layout.Distance(e.before, now))
+		layout.AddOffset(e.offset, e.before, now)
+		e.smoothing, p.smoothing = true, smoothingTime
+	}
+	field = layout.FirstChange(e.before, now)
+	return field, field >= 0 && !layout.IsByServer(field)
 }
 
 // Smooth shrinks the offsets of error smoothing over a frame.
@@ -229,7 +243,7 @@ func (p *Predictor) Smooth(dt time.Duration) {
 }
 
 // clientEffects assumes that each effect succeeds, until the server says otherwise.
-type clientEffects struct{ emit EventSink }
+type clientEffects struct{ Client }
 
 func (clientEffects) Launch(e *Entity, state unsafe.Pointer) bool {
 	e.allocate()
@@ -237,7 +251,6 @@ func (clientEffects) Launch(e *Entity, state unsafe.Pointer) bool {
 	return true
 }
 
-func (clientEffects) Remove(*Entity)                           {}
-func (clientEffects) Teleport(e *Entity)                       { e.smoothing = false }
-func (c clientEffects) Emit(event Event, value unsafe.Pointer) { c.emit(event, value) }
-func (clientEffects) Claim(uint64) (granted, gone bool)        { return true, true }
+func (clientEffects) Remove(*Entity)                    {}
+func (clientEffects) Teleport(e *Entity)                { e.smoothing = false }
+func (clientEffects) Claim(uint64) (granted, gone bool) { return true, true }

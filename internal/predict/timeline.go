@@ -13,6 +13,7 @@ import (
 	"unsafe"
 
 	"github.com/foretick/foretick/internal/command"
+	"github.com/foretick/foretick/internal/present"
 	"github.com/foretick/foretick/internal/rules"
 )
 
@@ -28,6 +29,8 @@ type Effects interface {
 	Emit(event Event, value unsafe.Pointer)
 	// Claim reports whether the player gets an entity, and whether that is gone.
 	Claim(id uint64) (granted, gone bool)
+	// Present returns what a timeline's steps read and edit besides its own entities.
+	Present(t *Timeline) present.Source
 }
 
 // An Event is what a step emitted.
@@ -56,6 +59,7 @@ type Timeline struct {
 	PlayerID uint32
 
 	effects  Effects
+	present  *present.Access // nil until a step needs it
 	format   *command.Format
 	history  int64 // steps that each entity remembers; a power of two
 	input    unsafe.Pointer
@@ -87,10 +91,26 @@ func (t *Timeline) beginStep() {
 
 // beginFunction comes before each step function. e is nil for a group's.
 func (t *Timeline) beginFunction(e *Entity, emitter Event) {
+	t.commitEdits()
 	t.Current, t.emitter, t.seeded = e, emitter, false
 }
 
+// Access returns the running step's way to the present.
+func (t *Timeline) Access() *present.Access {
+	if t.present == nil {
+		t.present = &present.Access{Source: t.effects.Present(t)}
+	}
+	return t.present
+}
+
+func (t *Timeline) commitEdits() {
+	if t.present != nil {
+		t.present.Commit()
+	}
+}
+
 func (t *Timeline) endStep() {
+	t.commitEdits()
 	if t.unsorted {
 		t.sort()
 	}

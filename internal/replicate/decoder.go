@@ -105,7 +105,7 @@ func (d *Decoder) readList(r *bits.Reader, into *ReceivedTable) {
 	var list snapshot.ListReader
 	tick := d.packet.Snapshot() * d.game.TicksPerSnapshot
 	for list.Next(r) {
-		into.version++
+		into.noteUpdate(list.Index)
 		switch note := &list.Note; {
 		case note.Leaves:
 			into.leave(list.Index, max(1, tick-note.Ticks), d.packet)
@@ -194,7 +194,7 @@ func (d *Decoder) Table(own bool) *ReceivedTable {
 
 // Put adds a recorded state of the replica at an index. Any words that it lacks are 0.
 func (d *Decoder) Put(into *ReceivedTable, index int32, replica *view.Replica, sample view.Sample) {
-	into.version++
+	into.noteUpdate(index)
 	into.enter(index, &snapshot.Note{ID: replica.ID, Kind: replica.Kind.Index, Level: replica.Level}, replica.Since, d.packet)
 	words := d.push(&into.histories[index], sample.Extra, sample.Still, sample.Teleport)
 	clear(words[copy(words, sample.Words):])
@@ -202,7 +202,7 @@ func (d *Decoder) Put(into *ReceivedTable, index int32, replica *view.Replica, s
 
 // Remove records that the replica at an index ended at a tick.
 func (d *Decoder) Remove(from *ReceivedTable, index int32, until int64) {
-	from.version++
+	from.noteUpdate(index)
 	from.leave(index, max(1, until), d.packet)
 }
 

@@ -11,9 +11,10 @@
 //
 //	store changed states           store.go, history.go
 //	track a client's replicas      viewer.go, tables.go, table.go, replica.go
-//	apply the area of interest     relevance.go, area.go, interest.go, grid.go, rider.go
+//	apply the area of interest     relevance.go, area.go, interest.go, grid.go, rider.go,
+//	                               regions.go
 //	choose what fits the budget    budget.go, schedule.go, rank.go, candidates.go,
-//	                               slowdown.go, require.go
+//	                               slowdown.go, require.go, writes.go
 //	delta-compress and write       writer.go, coders.go, codes.go
 //	process acks                   acks.go, sent.go, uncertainty.go
 //	rewind for lag compensation    rewind.go, rewind_index.go

@@ -72,12 +72,17 @@ type finalReplica struct {
 	level   schema.Level
 }
 
-// saveFinal saves those of the entities that the client may know.
+// saveFinal saves those of the entities that the client may know, and the regions that it has.
 func (f *finalState) saveFinal(entities []finalEntity) {
 	levels := f.levels(entities)
 	for i := range entities {
 		if level, visible := levels[entities[i].entity.ID]; visible {
 			f.replicas = append(f.replicas, finalReplica{entities[i].history(f.store, level, levels), level})
+		}
+	}
+	for index := range f.tables.others.live.all() {
+		if h := f.tables.others.replicas[index].history; h.isRegion {
+			f.replicas = append(f.replicas, finalReplica{newFinalHistory(f.store, h.parent.entity, schema.Public, false), schema.Public})
 		}
 	}
 }

@@ -48,6 +48,7 @@ type levelHistory struct {
 	hasIdle  bool    // some replica is up to date, so the next change must activate it
 	absolute bool    // the entity is a rider, stored in world coordinates with no base
 	final    bool    // it is a leaving player's final state
+	isRegion bool    // of a grid
 	rows     snapshot.History
 	cache    cache
 	parent   *entityHistory
@@ -109,6 +110,9 @@ func distinctLevel(kind *rules.Kind, level schema.Level) schema.Level {
 
 // groundPosition returns an entity's exact position, which the wire may round or clamp.
 func groundPosition(e *world.Entity) (x, y float64) {
+	if grid := e.Kind.Grid; grid != nil {
+		return grid.Center(grid.Region(e.ID))
+	}
 	at := e.Kind.Position(e.State)
 	return at[e.Kind.Ground[0]], at[e.Kind.Ground[1]]
 }

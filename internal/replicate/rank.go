@@ -35,7 +35,7 @@ type ranker struct {
 	table           *table
 	area            *area
 	bases           bitset
-	now             int64
+	now, settled    int64
 	due             float64
 	remove          int64
 	youth           int64
@@ -56,7 +56,7 @@ func (sc *scheduler) newRanker() ranker {
 	game := sc.store.game
 	due := game.Snapshots(dueAfter)
 	return ranker{
-		table: sc.table, area: sc.relevance.area, bases: sc.relevance.bases.slots, now: sc.store.now,
+		table: sc.table, area: sc.relevance.area, bases: sc.relevance.bases.slots, now: sc.store.now, settled: sc.acks.settled,
 		due: float64(due), remove: game.Snapshots(removeAfter), youth: game.Snapshots(youth),
 		moving: game.Snapshots(movingSpan), favored: game.Snapshots(favoredWithin),
 		repeat:        game.Snapshots(sc.budget.Congestion.RoundTrip+sc.budget.ackDelay) + 1,
@@ -75,6 +75,9 @@ func (rk *ranker) waited(index int32) int64 {
 
 func (rk *ranker) isFavored(r *replica) bool {
 	e := r.history.parent.entity
+	if grid := e.Kind.Grid; grid != nil {
+		return regionDistance(grid, rk.area, r.history.x, r.history.y) <= grid.Width()/2
+	}
 	return e.Kind.Single || e.Owner == rk.table.parent.peer
 }
 
@@ -82,7 +85,7 @@ func (rk *ranker) isFavored(r *replica) bool {
 // the game nor a rider needs it to be known.
 func (rk *ranker) isOptional(r *replica) bool {
 	h, e := r.history, r.history.parent.entity
-	if h.final || float64(rk.now-h.changed) >= rk.due || rk.isFavored(r) || e.Kind.Always || rk.bases.has(e.Slot) {
+	if h.final || h.isRegion || float64(rk.now-h.changed) >= rk.due || rk.isFavored(r) || e.Kind.Always || rk.bases.has(e.Slot) {
 		return false
 	}
 	// The first test is the usual case, and saves reading the rows.
@@ -103,7 +106,7 @@ func (rk *ranker) isStale(index int32) bool {
 // distance returns how far an entity is from the centre, and that as a share of the radius.
 func (rk *ranker) distance(r *replica) (distance, share float64) {
 	distance = math.Sqrt(rk.area.distanceSquared(r.history.x, r.history.y))
-	if !(distance < math.Inf(1)) || !hasRange(r.history.parent.entity.Kind) {
+	if !(distance < math.Inf(1)) || !hasRange(r.history.parent.entity.Kind) && !r.history.isRegion {
 		return 0, 0
 	}
 	if !r.ranged || rk.area.radius() == 0 {
@@ -132,6 +135,9 @@ func (rk *ranker) pace(index int32, share float64) (gain, due float64) {
 // interval returns the expected time between a replica's updates, given the score that they need.
 func (rk *ranker) interval(index int32, cutoff float64) float64 {
 	r := &rk.table.replicas[index]
+	if r.history.isRegion {
+		return 0
+	}
 	// A favored entity needs a delay only if it keeps changing, and its updates are late.
 	if rk.isFavored(r) && (rk.now-r.history.still <= rk.favored || r.history.changed < rk.now || rk.waited(index) <= rk.favored) {
 		return 0
@@ -158,10 +164,13 @@ func (rk *ranker) candidate(index int32) (c candidate, ok bool) {
 		c.class = removal
 		c.score *= leaveFactor
 		return c, rk.now-rk.table.pacing[index].leaveSent > rk.repeat
-	case r.sent >= r.history.changed && rk.now-r.sent <= rk.repeat:
+	case r.sent >= r.history.changed && rk.now-r.sent <= rk.repeat, r.isHeld(rk.settled):
 		return c, false
 	case rk.isFavored(r):
-		c.class, c.distance = favored, 0
+		c.class = favored
+		if !r.history.isRegion {
+			c.distance = 0
+		}
 	case r.sent == 0 && optional:
 		rk.rankEnter(&c, r)
 	case r.sent == 0:

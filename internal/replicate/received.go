@@ -20,12 +20,36 @@ type ReceivedTable struct {
 	info      view.Replicas
 	histories []receivedHistory
 	version   int64       // rises with each update
+	updated   bitset      // the indexes that have had an update since TakeUpdated
 	indexes   []kindIndex // by kind
 }
 
 func (t *ReceivedTable) init(game *rules.Game) {
 	t.game = game
 	t.indexes = make([]kindIndex, len(game.Kinds))
+}
+
+func (t *ReceivedTable) noteUpdate(index int32) {
+	t.version++
+	t.updated.add(index)
+}
+
+// TakeUpdated yields the indexes that have had an update since the last call. The loop must not break.
+func (t *ReceivedTable) TakeUpdated(yield func(index int) bool) {
+	for index := range t.updated.all() {
+		if int(index) < len(t.info.All) {
+			yield(int(index))
+		}
+	}
+	clear(t.updated)
+}
+
+// NewestOf is Newest by id.
+func (t *ReceivedTable) NewestOf(id uint64) snapshot.Row {
+	if index := t.info.Newest(id); index >= 0 {
+		return t.Newest(int(index))
+	}
+	return nil
 }
 
 func (t *ReceivedTable) isLive(index int32) bool {
@@ -106,7 +130,7 @@ func (t *ReceivedTable) Candidates(dst []int32, kind *rules.Kind, reach view.Rea
 }
 
 func (t *ReceivedTable) clone() ReceivedTable {
-	c := ReceivedTable{t.game, t.info.Clone(), slices.Clone(t.histories), t.version, make([]kindIndex, len(t.indexes))}
+	c := ReceivedTable{t.game, t.info.Clone(), slices.Clone(t.histories), t.version, nil, make([]kindIndex, len(t.indexes))}
 	for i := range c.histories {
 		c.histories[i].rows = c.histories[i].rows.Clone()
 	}

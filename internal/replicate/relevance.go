@@ -16,8 +16,9 @@ type relevance struct {
 	area     *area
 	required *requirements
 	bases    riderBases
-	updated  bool // Update has been called
-	inherits bool // the entities that the player owned before a Restart have yet to enter
+	regions  []regionArea // by grid
+	updated  bool         // Update has been called
+	inherits bool         // the entities that the player owned before a Restart have yet to enter
 }
 
 // HasHadSnapshot reports whether the player has been sent the world, on this client or an earlier one.
@@ -32,6 +33,9 @@ func (rv *relevance) Update() {
 	others.recycle(s.now)
 	rv.enterInherited()
 	rv.updated = true
+	for i := 0; i < len(rv.regions) && !rv.tables.Bot; i++ {
+		rv.regions[i].update(rv, a.checkedVersion != rv.rule.version)
+	}
 	everything := a.checkedVersion != rv.rule.version || rv.rule.Filter != nil
 	if s.game.Shares && (everything || limited || rv.rule.Predicts != nil) {
 		rv.checkAll(own)
@@ -96,7 +100,7 @@ func (rv *relevance) checkShared() {
 func (rv *relevance) check(t *table, index int32, limit float64) {
 	r := &t.replicas[index]
 	eh := r.history.parent
-	if eh.owner == rv.tables.peer {
+	if eh.owner == rv.tables.peer || r.history.isRegion {
 		return
 	}
 	level, visible := schema.Public, false

@@ -48,6 +48,12 @@ func (r *replica) justSent(now int64) bool {
 	return r.sent == h.changed && now-h.changed <= snapshot.LeanSpan && r.stage == entered && h.teleport <= r.acked
 }
 
+// isHeld reports whether the replica's newest state is on its way, and is sent again only if it turns
+// out to be lost. That suits a region, which is not interpolated, and is large when it enters.
+func (r *replica) isHeld(settled int64) bool {
+	return r.history.isRegion && r.sent >= r.history.changed && r.sent > settled && r.stage != leaving
+}
+
 // pacing holds the fields of a replica that are needed only when its updates do not all
 // get through. They are stored apart to keep a replica small.
 type pacing struct {
@@ -61,6 +67,7 @@ type pacing struct {
 	firstSent int64 // the snapshot of its first state, if that was paced
 	namedAt   int64 // when a record that names it could first be sent, or 0
 	leaveSent int64 // when the scheduler last chose its leave
+	lostWrite int64 // see writeTracker
 	extra     int64 // its extra interpolation delay, in snapshot.ExtraUnits
 }
 

@@ -34,7 +34,7 @@ const (
 type class uint8
 
 const (
-	favored   class = iota // singletons, and what the player owns
+	favored   class = iota // singletons, what the player owns, and the regions around it
 	resting                // overdue, but they cost only once, so they are never removed
 	important              // due, or about to be, and of a higher priority than some other update
 	removal                // the client draws these as if they were still there

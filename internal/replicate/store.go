@@ -33,6 +33,7 @@ type Store struct {
 	interestRule
 	coders      coders
 	grid        grid
+	regions     regionStore
 	rewindIndex rewindIndex
 	writer      writer // shared by the viewers, which write in turn
 
@@ -48,6 +49,7 @@ func NewStore(game *rules.Game, w *world.World) *Store {
 		scratch: game.NewScratch(), maxRewind: view.TimeAt(game.Rates, game.MaxRewind.Seconds()),
 	}
 	s.grid.entities = &s.entities
+	s.regions = regionStore{histories: map[uint64]*entityHistory{}, filters: make([]RegionFilter, len(game.Grids))}
 	s.rewindIndex = rewindIndex{store: s, kinds: make([][depths]kindIndex, len(game.Kinds))}
 	s.writer.store = s
 	s.touched = s.touch
@@ -64,7 +66,7 @@ func (s *Store) NewViewer(peer uint32, first int64) *Viewer {
 // SetInterest changes the rule for which entities each client is sent.
 func (s *Store) SetInterest(rule Interest) {
 	s.setRule(rule)
-	s.coders.filtered = rule.Filter != nil
+	s.coders.filtered = s.hasFilter()
 	s.grid.spacing = cmp.Or(rule.Radius, s.firstOwnRadius)
 	s.grid.rebuild(firstGridSide, s.now)
 }
@@ -103,6 +105,7 @@ func (s *Store) Capture(n int64) {
 	clear(s.fresh)
 	s.fresh = s.fresh[:0]
 	s.coders.nextSnapshot()
+	s.regions.dropUnused()
 	s.world.Sweep(s.game, s.touched, s.changed)
 	s.grid.markStatic(n)
 	expired := 0
@@ -127,8 +130,12 @@ func (s *Store) CaptureFinal(viewers []*Viewer) {
 	}
 }
 
-// touch handles an entity that has spawned, despawned, teleported or changed its owner.
+// touch handles an entity that has spawned, despawned, teleported or changed its owner, or a region that has changed.
 func (s *Store) touch(e *world.Entity) {
+	if e.Kind.Grid != nil {
+		s.captureRegion(e)
+		return
+	}
 	for int(e.Slot) >= len(s.entities) {
 		s.entities = append(s.entities, nil)
 	}
@@ -212,7 +219,7 @@ func (s *Store) levelOf(eh *entityHistory, level schema.Level, absolute bool) *l
 }
 
 func (s *Store) start(h *levelHistory, parent *entityHistory, level schema.Level) {
-	h.parent = parent
+	h.parent, h.isRegion = parent, parent.entity.Kind.Grid != nil
 	h.layout = int32(parent.entity.Kind.LayoutID(level))
 	h.rows.Reset(parent.entity.Kind.Layouts[level].Words)
 	s.captureLevel(h, false)
@@ -245,8 +252,8 @@ func (s *Store) captureLevel(h *levelHistory, teleported bool) {
 		h.teleport = s.now
 	}
 	span := s.game.History
-	if h.level() == schema.Exact {
-		span = s.game.Snapshots(maxUnsettled) // exact states are only baselines, and are never rewound
+	if h.level() == schema.Exact || h.isRegion {
+		span = s.game.Snapshots(maxUnsettled) // these states are only baselines, and are never rewound
 	}
 	h.push(s.now, s.words, s.now-span, span)
 	if s.Journal != nil && h.recorded > 0 {

@@ -75,6 +75,9 @@ func (t *table) unlink(index int32) {
 	}
 	h.replicas[last] = replicaRef{}
 	h.replicas = h.replicas[:last]
+	if regions := &t.parent.store.regions; h.isRegion && last == 0 {
+		regions.unlinked = append(regions.unlinked, h.parent)
+	}
 }
 
 // leave ends a replica at a tick. The leave is sent until the client acknowledges it.
@@ -147,7 +150,9 @@ func (t *table) pending(settled int64) (bits int) {
 			r.history.hasIdle = true
 			continue
 		}
-		bits += int(r.bits)
+		if !r.isHeld(settled) {
+			bits += int(r.bits)
+		}
 		s.coders.prepare(r.history, s.now)
 		if r.acked < overdue {
 			t.pacing[index].save(r, overdue, s.now)

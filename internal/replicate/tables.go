@@ -57,6 +57,14 @@ func (ts *tables) recording() bool { return ts.store.Journal != nil && !ts.Bot &
 // Predicts reports whether the client is being sent an entity's exact state.
 func (ts *tables) Predicts(id uint64) bool { return ts.own.liveIndex(id) >= 0 }
 
+// LevelOf returns the level at which the client is sent an entity that it interpolates, or else Public.
+func (ts *tables) LevelOf(id uint64) schema.Level {
+	if index := ts.others.liveIndex(id); index >= 0 {
+		return ts.others.info.All[index].Level
+	}
+	return schema.Public
+}
+
 // Unacknowledged returns how many entities the client may lack the newest state of.
 func (ts *tables) Unacknowledged() int { return ts.own.active.count() + ts.others.active.count() }
 

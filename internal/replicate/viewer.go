@@ -26,6 +26,7 @@ type Viewer struct {
 	area         // its centre and radius
 	relevance    // adds and removes replicas as entities enter and leave the area of interest
 	requirements // the entities that must be sent before an event or a message
+	writeTracker // and those that its steps have changed
 	budget       // the bandwidth
 	scheduler    // which updates fit in it
 	acks         // which snapshots have arrived
@@ -38,7 +39,8 @@ func newViewer(s *Store, peer uint32, first int64) *Viewer {
 	v.initTables(s, peer)
 	v.area = area{store: s, rule: &s.interestRule, x: math.NaN(), y: math.NaN(), checkedVersion: -1}
 	v.requirements = requirements{tables: &v.tables}
-	v.relevance = relevance{store: s, rule: &s.interestRule, tables: &v.tables, area: &v.area, required: &v.requirements}
+	v.relevance = relevance{store: s, rule: &s.interestRule, tables: &v.tables, area: &v.area, required: &v.requirements, regions: newRegionAreas(s.game)}
+	v.writeTracker = writeTracker{table: &v.others}
 	v.budget = budget{store: s}
 	v.scheduler = scheduler{store: s, table: &v.others, budget: &v.budget, acks: &v.acks, relevance: &v.relevance}
 	v.acks = newAcks(s, &v.tables, first)
@@ -88,6 +90,7 @@ func (v *Viewer) Begin() (room, spare int) {
 	w.ownBits = v.own.pending(v.settled)
 	w.otherBits = v.others.pending(v.settled)
 	v.admitRequired(&w.selection.required, (w.allowed-w.ownBits)/2)
+	v.admitWrites(&w.selection.required, v.settled)
 	spare = (w.allowed - w.ownBits - w.otherBits) / 8
 	return max(minRoom, (w.allowed-w.ownBits)/16, spare), spare
 }
@@ -127,5 +130,6 @@ func (v *Viewer) Write(body *bits.Writer, overflow Overflow, out Emitter, now ti
 
 // RecordSnapshot adds the snapshot that was just written to the journal.
 func (v *Viewer) RecordSnapshot(info journal.SnapshotInfo) {
+	info.SettledAge = v.SettledAge()
 	recordSnapshot(&v.tables, v.findSent(v.store.now), info)
 }

@@ -175,7 +175,8 @@ func (w *writer) writeTable(t *table, replicas bitset) bool {
 				if !w.writeLeave(t, index) {
 					return false
 				}
-			case lean && r.justSent(w.now):
+			case r.history.isRegion && w.skipsRegion(r, index):
+			case lean && r.justSent(w.now) && !r.history.isRegion:
 			case !w.writeState(t, r, index):
 				return false
 			case steady:
@@ -185,6 +186,10 @@ func (w *writer) writeTable(t *table, replicas bitset) bool {
 		}
 	}
 	return true
+}
+
+func (w *writer) skipsRegion(r *replica, index int32) bool {
+	return r.isHeld(w.acks.settled) && !w.selection.required.has(index)
 }
 
 // writeSteady is the fast path of writeState, for the usual case in a busy room. It writes
@@ -256,7 +261,7 @@ func (w *writer) writeState(t *table, r *replica, index int32) bool {
 // maySendRest reports whether the end of an entity's rest is worth a note. Unless the
 // snapshot is paced, the client infers a short rest from the snapshots that lack the entity.
 func (w *writer) maySendRest(r *replica) bool {
-	return w.paced || r.acked < w.acks.settled-shortRest
+	return w.paced || r.acked < w.acks.settled-shortRest && !r.history.isRegion
 }
 
 // addWithNote lists a replica that may need a note or an extra delay before its state.
@@ -267,7 +272,7 @@ func (w *writer) addWithNote(t *table, index int32, full bool) (flags runFlags) 
 		note = snapshot.Note{Enters: true, Ticks: w.store.tick() - info.Since, ID: info.ID, Kind: info.Kind.Index, Level: info.Level}
 		w.acks.codes.layouts[h.layout].used = true
 	}
-	if activated := t.pacing[index].activated; w.maySendRest(r) && activated > r.acked && activated == h.still+1 {
+	if activated := t.pacing[index].activated; w.maySendRest(r) && activated > r.acked && activated == h.still+1 && !h.isRegion {
 		note.Still = w.now - h.still
 		flags = hasStill
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/foretick/foretick/internal/cells"
 	"github.com/foretick/foretick/internal/clock"
 	"github.com/foretick/foretick/internal/delta"
 	"github.com/foretick/foretick/internal/schema"
@@ -40,11 +41,13 @@ type Kind struct {
 	Step     func(state, input unsafe.Pointer, step any) // of a predicted kind
 	Copy     func(to, from unsafe.Pointer)
 	Priority float32
-	Always   bool   // relevant wherever it is
-	Single   bool   // the server has exactly one
-	Shared   bool   // every client that knows one may predict it
-	IDWords  []int  // the words of its public layout that hold the id of an entity
-	Group    *Group // the group that steps it, if it has no Step
+	Always   bool        // relevant wherever it is
+	Single   bool        // the server has exactly one
+	Shared   bool        // every client that knows one may predict it
+	IDWords  []int       // the words of its public layout that hold the id of an entity
+	Group    *Group      // the group that steps it, if it has no Step
+	Editable bool        // steps may change its entities, although it is replicated
+	Grid     *cells.Grid // set if its entities are the regions of a grid
 }
 
 // A Group is one step function over the entities of several kinds.
@@ -75,6 +78,8 @@ type Game struct {
 	Input   *schema.Plan
 	Kinds   []*Kind // sorted by name
 	Groups  []*Group
+	Grids   []*cells.Grid
+	Edits   bool          // some kind is Editable
 	Shares  bool          // some kind is Shared
 	Rides   bool          // some kind has a field tagged rides
 	Lines   []string      // everything that both sides must agree on
@@ -115,7 +120,11 @@ func (g *Game) add(kind *Kind) error {
 	if err := g.share(kind); err != nil {
 		return err
 	}
+	if err := g.addGrid(kind); err != nil {
+		return err
+	}
 	g.Rides = g.Rides || kind.Rides != nil
+	g.Edits = g.Edits || kind.Editable
 	g.Lines = append(append(g.Lines, g.Role(kind)+" "+kind.Name), kind.Lines...)
 	size, limit := kind.Layouts[schema.Public].MaxWritten(), MaxMessage
 	if kind.Use == schema.Event {
@@ -150,8 +159,14 @@ func (g *Game) share(kind *Kind) error {
 // Role returns how a kind was registered.
 func (g *Game) Role(kind *Kind) string {
 	switch {
+	case kind.Single && kind.Editable:
+		return "EditableSingleton"
 	case kind.Single:
 		return "Singleton"
+	case kind.Grid != nil:
+		return "Grid of " + kind.Grid.String()
+	case kind.Editable:
+		return "Editable"
 	case kind.Group != nil:
 		return smallfmt.Sprintf("Member of group %d", slices.Index(g.Groups, kind.Group)+1)
 	case kind.Shared:

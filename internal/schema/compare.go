@@ -7,30 +7,34 @@ import (
 	"unsafe"
 )
 
-// FirstDifference returns the index of the first field in which a and b differ
-// by more than its tolerance, or -1.
-func (l *Layout) FirstDifference(a, b []int64) int {
-	for i := range l.slots {
-		s := &l.slots[i]
-		if slices.Equal(a[s.word:s.word+s.Words()], b[s.word:s.word+s.Words()]) {
-			continue
-		}
-		if s.tolerance == 0 || !(math.Abs(s.towards(s.float(a), s.float(b))) <= s.tolerance) {
-			return i
-		}
-	}
-	return -1
-}
+// FirstDifference returns the index of the first field in which a and b differ by more
+// than its tolerance, or -1. A field tagged server is returned only if no other differs.
+func (l *Layout) FirstDifference(a, b []int64) int { return l.firstDifference(a, b, true) }
 
 // FirstChange is FirstDifference with no tolerance.
-func (l *Layout) FirstChange(a, b []int64) int {
+func (l *Layout) FirstChange(a, b []int64) int { return l.firstDifference(a, b, false) }
+
+func (l *Layout) firstDifference(a, b []int64, tolerant bool) int {
+	byServer := -1
 	for i := range l.slots {
-		if s := &l.slots[i]; !slices.Equal(a[s.word:s.word+s.Words()], b[s.word:s.word+s.Words()]) {
+		switch s := &l.slots[i]; {
+		case s.equal(a, b):
+		case tolerant && s.tolerance != 0 && math.Abs(s.towards(s.float(a), s.float(b))) <= s.tolerance:
+		case !s.byServer:
 			return i
+		case byServer < 0:
+			byServer = i
 		}
 	}
-	return -1
+	return byServer
 }
+
+func (s *slot) equal(a, b []int64) bool {
+	return slices.Equal(a[s.word:s.word+s.Words()], b[s.word:s.word+s.Words()])
+}
+
+// IsByServer reports whether the field with the given index is tagged server.
+func (l *Layout) IsByServer(field int) bool { return l.slots[field].byServer }
 
 // FieldName returns the name of the field with the given index.
 func (l *Layout) FieldName(field int) string { return l.slots[field].Name }

@@ -36,6 +36,7 @@ type Leaf struct {
 	blends     bool
 	startsQuat bool
 	isVelocity bool
+	byServer   bool // it is tagged server
 	velocity   *Leaf
 	count      *Leaf // the length of the list that holds this leaf
 	element    int64 // its place in that list
@@ -48,7 +49,7 @@ var usable = []struct {
 	where   string
 }{
 	{[]string{"hold", "press"}, []Use{Input}, "the input"},
-	{[]string{"tolerance", "rides"}, []Use{Predicted}, "a predicted kind"},
+	{[]string{"tolerance", "rides", "server"}, []Use{Predicted}, "a predicted kind"},
 	{[]string{"owner", "secret", "position", "velocity", "snap"}, []Use{Predicted, Replicated}, "an entity's state"},
 }
 
@@ -57,7 +58,7 @@ func newLeaf(at place, scalar Scalar, t tag, use Use) (*Leaf, error) {
 		Name: at.name, Offset: at.offset, Scalar: scalar, MaxLen: int(t.number("maxlen", 0)), tag: t,
 		min: t.number("min", math.Inf(-1)), max: t.number("max", math.Inf(1)),
 		step: t.number("step", 0), tolerance: t.number("tolerance", 0),
-		blends: scalar.IsFloat() && !t.has("snap"),
+		blends: scalar.IsFloat() && !t.has("snap"), byServer: t.has("server"),
 	}
 	switch {
 	case t.has("owner"):

@@ -66,7 +66,12 @@ func NewPlan(t reflect.Type, use Use) (*Plan, error) {
 	if t.Kind() != reflect.Struct || t.Name() == "" {
 		return nil, smallfmt.Errorf("%v is not a named struct type", t)
 	}
-	p := &Plan{Name: t.Name(), Type: t, Use: use}
+	return NewNamedPlan(t.Name(), t, use)
+}
+
+// NewNamedPlan is NewPlan for a struct that wraps one of the game's types, and goes by that one's name.
+func NewNamedPlan(name string, t reflect.Type, use Use) (*Plan, error) {
+	p := &Plan{Name: name, Type: t, Use: use}
 	if err := p.addStruct(t, place{name: p.Name, described: true}, nil); err != nil {
 		return nil, err
 	}

@@ -46,6 +46,7 @@ var options = map[string]option{
 	"len":       {fieldName, anyScalar, "an array"},
 	"owner":     {noArgument, anyScalar, "a field"},
 	"secret":    {noArgument, anyScalar, "a field"},
+	"server":    {noArgument, anyScalar, "a field"},
 	"rides":     {noArgument, func(s Scalar) bool { return s == Uint64 }, "a foretick.ID"},
 	"hold":      {noArgument, anyScalar, "a field"},
 	"press":     {noArgument, func(s Scalar) bool { return s != Text && !s.IsFloat() }, "a bool or an integer"},

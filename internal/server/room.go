@@ -45,9 +45,12 @@ type Callbacks struct {
 	// steps. EventSent gets each event that is confirmed or announced.
 	AfterRule func(rule string, kind *rules.Kind)
 	EventSent func(kind *rules.Kind, value unsafe.Pointer)
+
+	calls int64 // of afterRule; while it stays the same, only steps change the world
 }
 
 func (c *Callbacks) afterRule(rule string, kind *rules.Kind) {
+	c.calls++
 	if c.AfterRule != nil {
 		c.AfterRule(rule, kind)
 	}
@@ -71,6 +74,7 @@ type Room struct {
 	Now        time.Duration
 
 	format     *command.Format
+	present    *livePresent // nil until a step needs it
 	byID       map[uint32]*Player
 	byLocality []*Player // the order of their snapshots
 	lastID     uint32
@@ -99,6 +103,7 @@ func NewRoom(game *rules.Game) *Room {
 			r.Entities.Spawn(kind, nil, r.Codec.Scratch[kind.Index])
 		}
 	}
+	r.World.ReserveIDs(game.LastReservedID())
 	return r
 }
 

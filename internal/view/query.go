@@ -39,9 +39,7 @@ func (s *Scene) All(kind *rules.Kind) Query {
 
 // Within starts a query for the entities of a kind within a reach. The caller must Close it.
 func (s *Scene) Within(kind *rules.Kind, reach Reach) Query {
-	if len(kind.Axes) == 0 {
-		panic("foretick: " + kind.Name + " has no position to query; add the option position to the tag of its coordinates")
-	}
+	RequirePosition(kind)
 	q := s.All(kind)
 	found := s.Others.Source.Candidates(q.lists.found[:0], kind, reach, &s.Others.View)
 	slices.Sort(found)
@@ -50,6 +48,13 @@ func (s *Scene) Within(kind *rules.Kind, reach Reach) Query {
 	q.spatial = true
 	q.endOthers = len(q.lists.found)
 	return q
+}
+
+// RequirePosition panics unless a kind can be queried by place.
+func RequirePosition(kind *rules.Kind) {
+	if len(kind.Axes) == 0 {
+		panic("foretick: " + kind.Name + " has no position to query; add the option position to the tag of its coordinates")
+	}
 }
 
 // Next draws the next entity as Scene.Draw does. It returns 0 at the end.
@@ -77,7 +82,7 @@ func (q *Query) Next() uint64 {
 
 // accepts tests the entity that was just drawn.
 func (q *Query) accepts(id uint64) bool {
-	return !q.spatial || id != q.scene.Excluded && q.reach.contains(q.kind.Position(q.scene.Scratch[q.kind.Index]))
+	return !q.spatial || id != q.scene.Excluded && q.reach.Contains(q.kind.Position(q.scene.Scratch[q.kind.Index]))
 }
 
 // Close frees the query's memory.

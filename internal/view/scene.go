@@ -65,6 +65,7 @@ type Scene struct {
 	Others   Picture
 	Claimed  func(id uint64) bool                  // hides what the client has picked up
 	Adjust   func(id uint64, drawn unsafe.Pointer) // if set, may change each entity after it is drawn
+	Overlay  func(id uint64, drawn unsafe.Pointer) // if set, puts a client's own edits on an editable entity
 	Excluded uint64                                // the entity that queries leave out
 
 	spareLists *queryLists
@@ -80,6 +81,9 @@ func (s *Scene) Len() int { return s.Own.Len() + s.Others.Len() }
 // its id, or 0 if that entity is of another kind or is not drawn.
 func (s *Scene) Draw(index int, kind *rules.Kind) uint64 {
 	id := s.draw(index, kind)
+	if id != 0 && kind.Editable && s.Overlay != nil {
+		s.Overlay(id, s.Scratch[kind.Index])
+	}
 	if id != 0 && s.Adjust != nil {
 		s.Adjust(id, s.Scratch[kind.Index])
 	}

@@ -8,9 +8,9 @@ type Reach struct {
 	Radius      float64
 }
 
-// contains reports whether a point is within the reach. It converts each product before
+// Contains reports whether a point is within the reach. It converts each product before
 // adding it, so that no CPU fuses the two and both sides agree.
-func (r *Reach) contains(at [3]float64) bool {
+func (r *Reach) Contains(at [3]float64) bool {
 	var ahead, length, square float64
 	for i := range at {
 		ahead += float64((at[i] - r.From[i]) * r.Along[i])
@@ -36,10 +36,34 @@ func EmptyBox() Box {
 	return Box{[3]float64{inf, inf, inf}, [3]float64{-inf, -inf, -inf}}
 }
 
-func (b *Box) add(other *Box) {
+// Add widens the box to enclose another.
+func (b *Box) Add(other *Box) {
 	for i := range 3 {
 		b.Lo[i], b.Hi[i] = min(b.Lo[i], other.Lo[i]), max(b.Hi[i], other.Hi[i])
 	}
+}
+
+// Contains reports whether a point is in the box.
+func (b *Box) Contains(at [3]float64) bool {
+	for i, v := range at {
+		if !(v >= b.Lo[i] && v <= b.Hi[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+// Bounds returns a box that encloses the reach.
+func (r *Reach) Bounds() (b Box) {
+	for i, from := range r.From {
+		b.Lo[i], b.Hi[i] = min(from, from+r.Along[i])-r.pad(i), max(from, from+r.Along[i])+r.pad(i)
+	}
+	return b
+}
+
+// pad returns the radius, with room for rounding along an axis.
+func (r *Reach) pad(axis int) float64 {
+	return r.Radius + 1e-9*(r.Radius+math.Abs(r.From[axis])+math.Abs(r.Along[axis]))
 }
 
 // A probe is a Reach that is prepared for testing against many boxes.
@@ -112,7 +136,7 @@ func (t *Tree) build(items []node, depth int) {
 		second := len(t.nodes)
 		t.build(items[half:], depth+1)
 		t.nodes[at] = node{Box: t.nodes[at+1].Box, item: -1}
-		t.nodes[at].add(&t.nodes[second].Box)
+		t.nodes[at].Add(&t.nodes[second].Box)
 	}
 	t.nodes[at].after = int32(len(t.nodes))
 }
@@ -121,7 +145,7 @@ func (t *Tree) build(items []node, depth int) {
 func split(items []node) int {
 	corners := EmptyBox()
 	for i := range items {
-		corners.add(&Box{items[i].Lo, items[i].Lo})
+		corners.Add(&Box{items[i].Lo, items[i].Lo})
 	}
 	axis := 0
 	for i := range 3 {
@@ -146,7 +170,7 @@ func split(items []node) int {
 func (t *Tree) Search(dst []int32, reach *Reach) []int32 {
 	var p probe
 	for i, from := range reach.From {
-		pad := reach.Radius + 1e-9*(reach.Radius+math.Abs(from)+math.Abs(reach.Along[i]))
+		pad := reach.pad(i)
 		p.lo[i], p.hi[i], p.inverse[i] = from-pad, from+pad, 1/reach.Along[i]
 	}
 	for i := 0; i < len(t.nodes); {

@@ -71,6 +71,8 @@ func (f *freeList) take() int {
 type World struct {
 	Tick int64 // the tick that changes belong to
 
+	Regions Regions
+
 	pools   []pool
 	byID    map[uint64]*Entity
 	dead    map[uint64]*Entity // despawned since the last Sweep
@@ -82,7 +84,9 @@ type World struct {
 
 // New returns an empty world.
 func New(game *rules.Game) *World {
-	return &World{Tick: 1, pools: make([]pool, len(game.Kinds)), byID: map[uint64]*Entity{}, dead: map[uint64]*Entity{}}
+	w := &World{Tick: 1, pools: make([]pool, len(game.Kinds)), byID: map[uint64]*Entity{}, dead: map[uint64]*Entity{}}
+	w.Regions.init(w, game)
+	return w
 }
 
 // NewID returns an id that no entity has had.
@@ -90,6 +94,9 @@ func (w *World) NewID() uint64 {
 	w.lastID++
 	return w.lastID
 }
+
+// ReserveIDs keeps NewID from returning the ids up to last.
+func (w *World) ReserveIDs(last uint64) { w.lastID = max(w.lastID, last) }
 
 // Spawn adds a copy of state.
 func (w *World) Spawn(kind *rules.Kind, id uint64, state unsafe.Pointer) *Entity {

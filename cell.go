@@ -1,0 +1,157 @@
+package foretick
+
+import (
+	"iter"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/foretick/foretick/internal/cells"
+	"github.com/foretick/foretick/internal/inspect"
+	"github.com/foretick/foretick/internal/rules"
+	"github.com/foretick/foretick/internal/schema"
+)
+
+// Why a cell cannot be read or set. The errors of [LookupCell] and [SetCell] wrap these.
+var (
+	ErrOutsideGrid = cells.ErrOutside
+	ErrCellUnknown = cells.ErrUnknown
+)
+
+// A CellReader has the cells of a game's grids as they are now. It is a *[Step], a *[Server]
+// or a *[Client]. A client has the newest that it has received, with its own changes.
+type CellReader interface {
+	// cells returns the grids, and the step after the one that reads, or 0.
+	cells() (arrays []cells.Array, until int64)
+	game() *rules.Game
+}
+
+// A CellWriter is a *[Step] or a *[Server].
+type CellWriter interface {
+	CellReader
+	scratch() (rules.Scratch, *[]int64)
+	writeCell(kind *rules.Kind, region, place int, words []int64)
+}
+
+// Cell returns a cell of a [Grid]. It returns zero outside the grid, and on a client that has not received
+// the cell, so it is best if zero is something solid. [LookupCell] tells those cases apart.
+func Cell[T any](from CellReader, x, y int) T { return Cell3[T](from, x, y, 0) }
+
+// Cell3 is [Cell] for a [Grid3].
+func Cell3[T any](from CellReader, x, y, z int) (value T) {
+	arrays, until := from.cells()
+	if r, place := arrayOf(from, arrays, reflect.TypeFor[T]()).Read(x, y, z, until); r != nil && r.Cells != nil {
+		return (*region[T])(r.Cells).Cells[uint8(place)]
+	}
+	return value
+}
+
+// LookupCell is [Cell3] with an error in place of a made-up zero: [ErrOutsideGrid], or on a client
+// [ErrCellUnknown]. In two dimensions, z is 0.
+func LookupCell[T any](from CellReader, x, y, z int) (value T, err error) {
+	arrays, until := from.cells()
+	array := arrayOf(from, arrays, reflect.TypeFor[T]())
+	switch r, place := array.Read(x, y, z, until); {
+	case r == nil:
+		return value, array.Outside
+	case r.Cells != nil:
+		return (*region[T])(r.Cells).Cells[place], nil
+	case !array.Complete:
+		return value, ErrCellUnknown
+	}
+	return value, nil
+}
+
+func arrayOf(from CellReader, arrays []cells.Array, t reflect.Type) *cells.Array {
+	for i := range arrays {
+		if arrays[i].Type == t {
+			return &arrays[i]
+		}
+	}
+	return &arrays[from.game().GridOf(t).Grid.Index] // which panics
+}
+
+// SetCell sets a cell of a [Grid], rounded by its tags. From a step, the client draws the change at once, and
+// undoes it if the server does not make it. SetCell changes nothing, and returns an error, if the
+// cell is outside the grid or a field is outside the range of its tags.
+func SetCell[T any](to CellWriter, x, y int, value T) error { return SetCell3(to, x, y, 0, value) }
+
+// SetCell3 is [SetCell] for a [Grid3].
+func SetCell3[T any](to CellWriter, x, y, z int, value T) error {
+	kind := to.game().GridOf(reflect.TypeFor[T]())
+	scratch, words := to.scratch()
+	if !kind.Grid.Contains(x, y, z) {
+		return kind.Grid.Outside
+	}
+	cell := scratch[kind.Index]
+	*(*T)(cell) = value
+	if err := packCell(kind.Grid.Cell, cell, words); err != nil {
+		return err
+	}
+	region, place := kind.Grid.Locate(x, y, z)
+	to.writeCell(kind, region, place, *words)
+	return nil
+}
+
+func packCell(layout *schema.Layout, cell unsafe.Pointer, words *[]int64) *schema.RangeError {
+	*words = slices.Grow((*words)[:0], layout.Words)[:layout.Words]
+	layout.Pack(cell, *words)
+	return layout.CheckRange(cell, *words)
+}
+
+// A CellChange is a cell that differs from what [ChangedCells] last yielded of it.
+type CellChange[T any] struct {
+	X, Y, Z int
+	Value   T
+	Known   bool // false, with a zero Value, if the client no longer has the cell
+}
+
+// ChangedCells yields the cells of a grid that have changed since the last call: those that the
+// server or the client's own steps have set, and all those of a region that has arrived or gone.
+// Call it after each frame to update what is drawn. Do not run a frame inside the loop.
+func ChangedCells[T any](c AnyClient) iter.Seq[CellChange[T]] {
+	return func(yield func(CellChange[T]) bool) {
+		core := inspect.Client(c)
+		core.Mirror().ChangedCells(core.Game.GridOf(reflect.TypeFor[T]()), func(at [3]int, value unsafe.Pointer) bool {
+			change := CellChange[T]{X: at[0], Y: at[1], Z: at[2], Known: value != nil}
+			if change.Known {
+				change.Value = *(*T)(value)
+			}
+			return yield(change)
+		})
+	}
+}
+
+func (s *Step) cells() ([]cells.Array, int64) {
+	timeline := s.running()
+	if s.arrays == nil {
+		s.arrays = timeline.Access().Source.Arrays()
+	}
+	return s.arrays, timeline.Next + 1
+}
+
+func (s *Step) scratch() (rules.Scratch, *[]int64) { return s.timeline.Scratch, &s.cellWords }
+
+func (s *Step) writeCell(kind *rules.Kind, region, place int, words []int64) {
+	s.timeline.Access().Source.WriteCell(kind, region, place, words)
+}
+
+const insteadStep = "pass the Step to it"
+
+func (srv *Server) game() *rules.Game { return srv.core.Game }
+
+func (srv *Server) cells() ([]cells.Array, int64) {
+	return srv.outsideStep("Cell with the Server", insteadStep).World.Regions.Arrays, 0
+}
+
+func (srv *Server) scratch() (rules.Scratch, *[]int64) {
+	return srv.outsideStep("SetCell with the Server", insteadStep).Codec.Scratch, &srv.cellWords
+}
+
+func (srv *Server) writeCell(kind *rules.Kind, region, place int, words []int64) {
+	srv.core.World.Regions.Set(kind, region, place, words)
+}
+
+func (c *Client[I]) game() *rules.Game { return c.core.Game }
+
+func (c *Client[I]) cells() ([]cells.Array, int64) { return c.outsideStep().Mirror().Arrays, 0 }

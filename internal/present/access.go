@@ -1,0 +1,146 @@
+// Package present lets a step read and change replicated entities and grids as they are now.
+//
+// A step goes through its timeline's [Access], which is the same code on both sides. On the
+// server, the [Source] behind that is the live world. On a client it is a [Mirror]: the newest
+// states received, with the client's predicted [Writes] on top.
+package present
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/foretick/foretick/internal/cells"
+	"github.com/foretick/foretick/internal/rules"
+	"github.com/foretick/foretick/internal/schema"
+	"github.com/foretick/foretick/internal/view"
+)
+
+// A Source is one side's present, as the steps of one timeline see it.
+type Source interface {
+	// Read returns an entity as the timeline's client gets it, and the layout that it is sent
+	// in, or nil. The state is valid until the next call, and must not be changed.
+	Read(kind *rules.Kind, id uint64) (unsafe.Pointer, *schema.Layout)
+	// Search appends the ids of the entities that may lie within reach, or of all for nil, in any order.
+	Search(ids []uint64, kind *rules.Kind, reach *view.Reach) []uint64
+	// Write changes the fields of an entity in which after differs from before.
+	Write(id uint64, layout *schema.Layout, before, after []int64)
+	// Arrays returns the cells of each grid.
+	Arrays() []cells.Array
+	// WriteCell sets a cell from the words of its grid's Cell layout.
+	WriteCell(kind *rules.Kind, region, place int, words []int64)
+}
+
+// An Access is one timeline's way to the present.
+type Access struct {
+	Source Source
+
+	edits []edit // of the running step function; those past len keep their memory
+	words []int64
+	reach view.Reach // keeps a query's from escaping to the heap
+	spare [][]uint64 // lists for queries
+}
+
+// An edit is a step function's own copy of an entity. Its changes are written when the function returns.
+type edit struct {
+	id     uint64
+	kind   *rules.Kind
+	layout *schema.Layout
+	state  unsafe.Pointer
+	before []int64
+}
+
+// Read returns an entity with the running step function's changes, or nil. The state is
+// valid until the next call, and must not be changed.
+func (a *Access) Read(kind *rules.Kind, id uint64) unsafe.Pointer {
+	state, _ := a.Source.Read(kind, id)
+	if e := a.editOf(id); e != nil && state != nil {
+		return e.state
+	}
+	return state
+}
+
+func (a *Access) editOf(id uint64) *edit {
+	for i := range a.edits {
+		if a.edits[i].id == id {
+			return &a.edits[i]
+		}
+	}
+	return nil
+}
+
+// Edit returns a state that the running step function may change, or nil if there is no such entity.
+func (a *Access) Edit(kind *rules.Kind, id uint64) unsafe.Pointer {
+	state, layout := a.Source.Read(kind, id)
+	if state == nil {
+		return nil
+	}
+	e := a.editOf(id)
+	if e == nil {
+		e = a.newEdit(kind)
+		e.id, e.layout = id, layout
+		kind.Copy(e.state, state)
+		e.before = pack(e.before, layout, state)
+	}
+	return e.state
+}
+
+// newEdit reuses the memory of an earlier edit of the same kind, if there is one.
+func (a *Access) newEdit(kind *rules.Kind) *edit {
+	n, all := len(a.edits), a.edits[:cap(a.edits)]
+	i := n
+	for i < len(all) && all[i].kind != kind && all[i].kind != nil {
+		i++
+	}
+	if i == len(all) {
+		all = append(all, edit{})
+	}
+	if all[i].kind == nil {
+		all[i] = edit{kind: kind, state: kind.New(1)}
+	}
+	all[n], all[i] = all[i], all[n]
+	a.edits = all[:n+1]
+	return &all[n]
+}
+
+// Commit writes the edits of the step function that has just returned.
+func (a *Access) Commit() {
+	for i := range a.edits {
+		e := &a.edits[i]
+		a.words = pack(a.words, e.layout, e.state)
+		if !slices.Equal(a.words, e.before) {
+			a.Source.Write(e.id, e.layout, e.before, a.words)
+		}
+	}
+	a.edits = a.edits[:0]
+}
+
+// Each yields the entities of a kind by id, as Read returns them: all, or with within those in reach.
+func (a *Access) Each(kind *rules.Kind, reach view.Reach, within bool, yield func(id uint64, state unsafe.Pointer) bool) {
+	var ids []uint64
+	if last := len(a.spare) - 1; last >= 0 {
+		ids, a.spare = a.spare[last], a.spare[:last]
+	}
+	var limit *view.Reach
+	if within {
+		a.reach, limit = reach, &a.reach
+	}
+	ids = a.Source.Search(ids[:0], kind, limit)
+	for i := range a.edits { // An edit may have moved its entity into reach.
+		ids = append(ids, a.edits[i].id)
+	}
+	slices.Sort(ids)
+	for _, id := range slices.Compact(ids) {
+		state := a.Read(kind, id)
+		if state != nil && (!within || reach.Contains(kind.Position(state))) && !yield(id, state) {
+			break
+		}
+	}
+	a.spare = append(a.spare, ids)
+}
+
+// pack returns the words of a state, in the memory of words.
+func pack(words []int64, layout *schema.Layout, state unsafe.Pointer) []int64 {
+	words = slices.Grow(words[:0], layout.Words)[:layout.Words]
+	layout.Pack(state, words)
+	return words
+}

@@ -1,0 +1,91 @@
+package present
+
+import (
+	"bytes"
+	"unsafe"
+
+	"github.com/foretick/foretick/internal/cells"
+	"github.com/foretick/foretick/internal/rules"
+)
+
+// gridChanges finds the cells of one grid that have changed since the game last asked.
+type gridChanges struct {
+	queue   []int // the regions that may have changed
+	regions map[int]*reportedRegion
+	spare   []*reportedRegion
+}
+
+// A reportedRegion is a region as the game was last told of it.
+type reportedRegion struct {
+	cells  unsafe.Pointer // nil until it is needed
+	known  [cells.PerRegion]bool
+	queued bool
+}
+
+func (c *gridChanges) add(region int) {
+	r := c.regions[region]
+	if r == nil {
+		r = c.newRegion()
+		c.regions[region] = r
+	}
+	if !r.queued {
+		r.queued = true
+		c.queue = append(c.queue, region)
+	}
+}
+
+func (c *gridChanges) newRegion() (r *reportedRegion) {
+	if c.regions == nil {
+		c.regions = map[int]*reportedRegion{}
+	}
+	if last := len(c.spare) - 1; last >= 0 {
+		r, c.spare = c.spare[last], c.spare[:last]
+		return r
+	}
+	return new(reportedRegion)
+}
+
+// ChangedCells yields each cell of a grid that differs from what was last yielded of it. value is nil
+// for a cell that the client no longer has. If the loop breaks, the next call goes on from there.
+func (m *Mirror) ChangedCells(kind *rules.Kind, yield func(at [3]int, value unsafe.Pointer) bool) {
+	c, array := &m.changes[kind.Grid.Index], &m.Arrays[kind.Grid.Index]
+	for len(c.queue) > 0 {
+		last := len(c.queue) - 1
+		region := c.queue[last]
+		r, now := c.regions[region], array.Regions[region].Cells
+		if !r.report(kind, region, now, yield) {
+			return
+		}
+		c.queue, r.queued = c.queue[:last], false
+		if now == nil {
+			delete(c.regions, region)
+			c.spare = append(c.spare, r)
+		}
+	}
+}
+
+// report yields the cells that differ from those at now, and returns false if the loop breaks.
+func (r *reportedRegion) report(kind *rules.Kind, region int, now unsafe.Pointer, yield func([3]int, unsafe.Pointer) bool) bool {
+	grid, size := kind.Grid, kind.Grid.Type.Size()
+	if r.cells == nil {
+		r.cells = kind.New(1)
+	}
+	for place, known := range &r.known {
+		var value unsafe.Pointer
+		if now != nil {
+			value = unsafe.Add(now, uintptr(place)*size)
+		}
+		reported := unsafe.Add(r.cells, uintptr(place)*size)
+		if known == (now != nil) && (!known || bytes.Equal(unsafe.Slice((*byte)(value), size), unsafe.Slice((*byte)(reported), size))) {
+			continue
+		}
+		r.known[place] = now != nil
+		if now != nil {
+			grid.Copy(reported, value)
+		}
+		if at := grid.Coordinates(region, place); grid.Contains(at[0], at[1], at[2]) && !yield(at, value) {
+			return false
+		}
+	}
+	return true
+}

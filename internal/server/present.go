@@ -1,0 +1,105 @@
+package server
+
+import (
+	"unsafe"
+
+	"github.com/foretick/foretick/internal/cells"
+	"github.com/foretick/foretick/internal/predict"
+	"github.com/foretick/foretick/internal/present"
+	"github.com/foretick/foretick/internal/rules"
+	"github.com/foretick/foretick/internal/schema"
+	"github.com/foretick/foretick/internal/view"
+	"github.com/foretick/foretick/internal/world"
+)
+
+// livePresent is what all of a room's steps share of the present.
+type livePresent struct {
+	kinds []liveKind // by index
+}
+
+type liveKind struct {
+	edits   int64 // by steps
+	indexed int64 // the version that index was made at
+	index   present.Index
+	rounder present.Rounder
+}
+
+// A presentSource is the live world as one player's steps see it, or the shared ones for a nil player.
+type presentSource struct{ effects }
+
+// Present implements predict.Effects.
+func (f effects) Present(*predict.Timeline) present.Source {
+	if f.room.present == nil {
+		f.room.present = &livePresent{kinds: make([]liveKind, len(f.room.Game.Kinds))}
+	}
+	return &presentSource{f}
+}
+
+// version rises whenever the entities of a kind may have changed. A game changes them through
+// plain pointers, so that is after any of its callbacks. It is never 0.
+func (s *presentSource) version(k *liveKind) int64 { return 1 + s.room.On.calls + k.edits }
+
+// Read implements present.Source.
+func (s *presentSource) Read(kind *rules.Kind, id uint64) (unsafe.Pointer, *schema.Layout) {
+	e := s.room.World.Find(id)
+	if e == nil || e.Kind != kind {
+		return nil, nil
+	}
+	k, layout := &s.room.present.kinds[kind.Index], kind.Layouts[s.levelOf(e)]
+	return k.rounder.Round(kind, layout, id, e.State, s.version(k)), layout
+}
+
+func (s *presentSource) levelOf(e *world.Entity) schema.Level {
+	switch layouts := &e.Kind.Layouts; {
+	case s.player == nil || layouts[schema.Public] == layouts[schema.Owner]:
+		return schema.Public
+	case e.Owner == s.player.ID:
+		return schema.Owner
+	}
+	return min(s.player.Client.Viewer.LevelOf(e.ID), schema.Revealed)
+}
+
+// Search implements present.Source.
+func (s *presentSource) Search(ids []uint64, kind *rules.Kind, reach *view.Reach) []uint64 {
+	k, w := &s.room.present.kinds[kind.Index], s.room.World
+	if k.indexed != s.version(k) {
+		k.indexed = s.version(k)
+		for place := range w.Places(kind) {
+			if e := w.At(kind, place); e != nil {
+				k.index.Add(e.ID, kind.Layouts[schema.Public].RoundedPosition(e.State))
+			}
+		}
+		k.index.Update()
+	}
+	return k.index.Search(ids, reach)
+}
+
+// Write implements present.Source.
+func (s *presentSource) Write(id uint64, layout *schema.Layout, before, after []int64) {
+	if e := s.room.World.Find(id); e != nil {
+		layout.UnpackChanges(before, after, e.State)
+		s.room.present.kinds[e.Kind.Index].edits++
+		s.wrote(id)
+	}
+}
+
+// Arrays implements present.Source.
+func (s *presentSource) Arrays() []cells.Array { return s.room.World.Regions.Arrays }
+
+// WriteCell implements present.Source.
+func (s *presentSource) WriteCell(kind *rules.Kind, region, place int, words []int64) {
+	if s.room.World.Regions.Set(kind, region, place, words) {
+		s.wrote(kind.Grid.ID(region))
+	}
+}
+
+// wrote tells the viewers of the clients that may have predicted a write.
+func (s *presentSource) wrote(id uint64) {
+	if s.player != nil {
+		s.player.Client.Viewer.Wrote(id)
+		return
+	}
+	for _, p := range s.room.Players {
+		p.Client.Viewer.Wrote(id)
+	}
+}
