@@ -39,9 +39,23 @@ func Cell[T any](from CellReader, x, y int) T { return Cell3[T](from, x, y, 0) }
 
 // Cell3 is [Cell] for a [Grid3].
 func Cell3[T any](from CellReader, x, y, z int) (value T) {
-	arrays, until := from.cells()
-	if r, place := arrayOf(from, arrays, reflect.TypeFor[T]()).Read(x, y, z, until); r != nil && r.Cells != nil {
-		return (*region[T])(r.Cells).Cells[uint8(place)]
+	var arrays []cells.Array
+	var until int64
+	if s, ok := from.(*Step); ok && s.arrays != nil && s.timeline.Running { // the usual case, with no calls
+		arrays, until = s.arrays, s.timeline.Next+1
+	} else {
+		arrays, until = from.cells()
+	}
+	array := arrayOf[T](arrays)
+	if array == nil {
+		from.game().GridOf(reflect.TypeFor[T]()) // which panics
+	}
+	if !array.Contains(x, y, z) {
+		return value
+	}
+	index, place := array.Locate(x, y, z)
+	if r := array.Read(index, until); r != nil {
+		return (*region[T])(r).Cells[uint8(place)]
 	}
 	return value
 }
@@ -49,26 +63,24 @@ func Cell3[T any](from CellReader, x, y, z int) (value T) {
 // LookupCell is [Cell3] with an error in place of a made-up zero: [ErrOutsideGrid], or on a client
 // [ErrCellUnknown]. In two dimensions, z is 0.
 func LookupCell[T any](from CellReader, x, y, z int) (value T, err error) {
-	arrays, until := from.cells()
-	array := arrayOf(from, arrays, reflect.TypeFor[T]())
-	switch r, place := array.Read(x, y, z, until); {
-	case r == nil:
+	arrays, _ := from.cells()
+	array := &arrays[from.game().GridOf(reflect.TypeFor[T]()).Grid.Index]
+	if !array.Contains(x, y, z) {
 		return value, array.Outside
-	case r.Cells != nil:
-		return (*region[T])(r.Cells).Cells[place], nil
-	case !array.Complete:
-		return value, ErrCellUnknown
 	}
-	return value, nil
+	if index, _ := array.Locate(x, y, z); !array.Complete && array.Regions[index].Cells == nil {
+		err = ErrCellUnknown
+	}
+	return Cell3[T](from, x, y, z), err
 }
 
-func arrayOf(from CellReader, arrays []cells.Array, t reflect.Type) *cells.Array {
+func arrayOf[T any](arrays []cells.Array) *cells.Array {
 	for i := range arrays {
-		if arrays[i].Type == t {
+		if _, ok := arrays[i].NilCell.(*T); ok {
 			return &arrays[i]
 		}
 	}
-	return &arrays[from.game().GridOf(t).Grid.Index] // which panics
+	return nil
 }
 
 // SetCell sets a cell of a [Grid], rounded by its tags. From a step, the client draws the change at once, and

@@ -29,7 +29,7 @@ func gridOf[T any](dimensions int, size [3]int) Kind {
 	k := kindOf[region[T]](schema.Replicated)
 	k.kind.Editable, k.planGrid = true, planGrid[T]
 	k.kind.Grid = &cells.Grid{
-		Dimensions: dimensions, Size: size, CellSize: 1, Type: reflect.TypeFor[T](),
+		Dimensions: dimensions, Size: size, CellSize: 1, Type: reflect.TypeFor[T](), NilCell: (*T)(nil),
 		Copy: func(to, from unsafe.Pointer) { *(*T)(to) = *(*T)(from) },
 	}
 	return k

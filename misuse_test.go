@@ -38,9 +38,9 @@ func TestACallFromAStepToEitherSideSaysWhatToChange(t *testing.T) {
 	for want, mistake := range map[string]func(){
 		"Spawn was called from a step, which clients run too, with no server; use Launch": func() { foretick.Spawn(srv, nil, Crate{}) },
 
-		"use Owned, Seen or Find":   func() { foretick.Get[Player](srv, own) },
+		"use Owned, Present, Edit":  func() { foretick.Get[Player](srv, own) },
 		"All was called":            func() { drain(foretick.All[Crate](srv)) },
-		"use SeenSingle":            func() { foretick.Single[Score](srv) },
+		"use PresentSingle":         func() { foretick.Single[Score](srv) },
 		"use Step.Despawn":          func() { srv.Despawn(99) },
 		"use Step.Teleport":         func() { srv.Teleport(own) },
 		"the call in its Judge":     func() { srv.SetOwner(99, nil) },
@@ -111,7 +111,9 @@ func TestAMisusedStepSaysWhatToChange(t *testing.T) {
 		"emit an event, and despawn it in its Judge":   func(s *foretick.Step) { s.Claim(1) },
 		"despawn a member in its Judge":                func(s *foretick.Step) { s.Despawn() },
 		"InputOf must ask for the game's input":        func(s *foretick.Step) { foretick.InputOf[Puck](s, 1) },
-		"Crate is neither ownerless nor in a group":    func(s *foretick.Step) { drain(foretick.Present[Crate](s)) },
+		"Player is predicted by its owner alone":       func(s *foretick.Step) { drain(foretick.Present[Player](s)) },
+		"Crate is not editable":                        func(s *foretick.Step) { foretick.Edit[Crate](s, 1) },
+		"this game has no grid of":                     func(s *foretick.Step) { foretick.Cell[Crate](s, 0, 0) },
 		"Player is neither ownerless nor in a group; ": func(s *foretick.Step) { drain(foretick.Members[Player](s)) },
 	} {
 		says(t, run(step, idle), want)

@@ -25,14 +25,11 @@ func NewArrays(grids []*Grid, complete bool) []Array {
 	return arrays
 }
 
-// Read returns the region of a cell, and the cell's place in it. The region is nil for a cell outside
-// the grid. until is the step after the one that reads, or 0 outside a step.
-func (a *Array) Read(x, y, z int, until int64) (r *Region, place int) {
-	if !a.Contains(x, y, z) {
-		return nil, 0
+// Read returns the cells of a region, or nil. until is the step after the one that reads, or 0 outside a step.
+func (a *Array) Read(region int, until int64) unsafe.Pointer {
+	r := &a.Regions[region]
+	if until > r.ReadUntil {
+		r.ReadUntil = until
 	}
-	region, place := a.Locate(x, y, z)
-	r = &a.Regions[region]
-	r.ReadUntil = max(r.ReadUntil, until)
-	return r, place
+	return r.Cells
 }

@@ -32,6 +32,7 @@ type Grid struct {
 	CellSize   float64
 	Origin     [3]float64                    // the position of the lowest corner of the first cell
 	Type       reflect.Type                  // of a cell
+	NilCell    any                           // a nil pointer to Type, which is quicker to test
 	Cell       *schema.Layout                // of one cell; a region's layout repeats it
 	Copy       func(to, from unsafe.Pointer) // copies one cell
 
@@ -40,7 +41,8 @@ type Grid struct {
 	Index    int     // among the game's grids
 	FirstID  uint64  // of its regions, which are numbered like entities
 	Outside  error   // wraps ErrOutside
-	sideBits [3]uint // the logarithm of a region's side along each axis
+	side     [3]int  // of a region along each axis, in cells
+	sideBits [3]uint // the logarithm of side
 }
 
 // Init checks the game's numbers, and works out the regions. ground names the axes of
@@ -56,6 +58,7 @@ func (g *Grid) Init(name string, ground [2]int) error {
 		if size < 1 {
 			return smallfmt.Errorf("the grid %s has %s; each side must be at least 1", name, g)
 		}
+		g.side[axis] = 1 << g.sideBits[axis]
 		g.Regions[axis] = (size-1)>>g.sideBits[axis] + 1
 		count *= float64(g.Regions[axis])
 	}
@@ -87,9 +90,9 @@ func (g *Grid) Contains(x, y, z int) bool {
 
 // Locate returns the region of a cell of the grid, and the cell's place in that region.
 func (g *Grid) Locate(x, y, z int) (region, place int) {
-	bx, by, bz := g.sideBits[0]&7, g.sideBits[1]&7, g.sideBits[2]&7 // masked, so that the shifts need no checks
-	region = g.RegionAt([3]int{x >> bx, y >> by, z >> bz})
-	return region, (z&(1<<bz-1)<<by|y&(1<<by-1))<<bx | x&(1<<bx-1)
+	// The shifts are masked so that the compiler adds no checks to them.
+	region = (z>>(g.sideBits[2]&7)*g.Regions[1]+y>>(g.sideBits[1]&7))*g.Regions[0] + x>>(g.sideBits[0]&7)
+	return region, ((z&(g.side[2]-1))*g.side[1]+y&(g.side[1]-1))*g.side[0] + x&(g.side[0]-1)
 }
 
 // RegionAt returns the region that is the given number of regions along each axis.
@@ -116,7 +119,7 @@ func (g *Grid) Region(id uint64) int {
 }
 
 // Width returns the side of a region on the ground, in the units of positions.
-func (g *Grid) Width() float64 { return g.CellSize * float64(int(1)<<g.sideBits[g.Ground[0]]) }
+func (g *Grid) Width() float64 { return g.CellSize * float64(g.side[g.Ground[0]]) }
 
 // Center returns the middle of a region on the ground.
 func (g *Grid) Center(region int) (x, y float64) {

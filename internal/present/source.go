@@ -73,12 +73,11 @@ func (s *mirrorSource) Arrays() []cells.Array { return s.Mirror.Arrays }
 // WriteCell implements Source. A write to a region that the client lacks waits for the replay that its arrival causes.
 func (s *mirrorSource) WriteCell(kind *rules.Kind, region, place int, words []int64) {
 	grid := kind.Grid
-	r := &s.Mirror.Arrays[grid.Index].Regions[region]
-	r.ReadUntil = max(r.ReadUntil, *s.step+1)
-	if r.Cells == nil {
+	first := s.Mirror.Arrays[grid.Index].Read(region, *s.step+1)
+	if first == nil {
 		return
 	}
-	cell := unsafe.Add(r.Cells, uintptr(place)*grid.Type.Size())
+	cell := unsafe.Add(first, uintptr(place)*grid.Type.Size())
 	s.before = pack(s.before, grid.Cell, cell)
 	grid.Cell.Unpack(words, cell)
 	s.log(s.entries[grid.ID(region)], place*len(words), s.before, words)

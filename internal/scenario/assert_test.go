@@ -24,7 +24,7 @@ func equal[T comparable](t testing.TB, what string, got, want T) {
 }
 
 type number interface {
-	~int | ~int64 | ~float32 | ~float64
+	~int | ~int32 | ~int64 | ~float32 | ~float64
 }
 
 func between[T number](t testing.TB, what string, got, lo, hi T) {

@@ -16,6 +16,8 @@ import (
 // This file holds every access to a client's internals, and what the scenarios
 // know of the layout of a packet.
 
+func (c cave) rules() *rules.Game { return inspect.Room(c.Server).Game }
+
 func (p *player) rules() *rules.Game { return inspect.Client(p.Client).Game }
 
 // nextStep returns the next step that the client will predict.
