@@ -7,7 +7,8 @@
 // entities ([Spawn], [Get], [All]) and is driven by [Server.Advance]. Its
 // [Client] is driven by [Client.Frame], and draws what [Seen] yields. A
 // predicted kind's step function runs on both, with a [Step] that can look at
-// what the player saw ([Seen], [Near], [Along]), [Emit] events and [Launch]
+// what the player saw ([Seen], [Near], [Along]), read and change the world as
+// it is now ([Present], [Edit], [Cell], [SetCell]), [Emit] events and [Launch]
 // entities.
 //
 // Nothing here blocks, reads a clock or starts a goroutine, and a Server or a

@@ -42,7 +42,8 @@ func causeOf(p *server.Player, e *predict.Event) Cause {
 
 // Judge sets the server's handler for the events of one type that steps emit,
 // and replaces any earlier one. It runs right after the step, and may change anything, the
-// event included. It returns false to refuse the event. With no handler, all are confirmed.
+// event included. It returns false to refuse the event, which undoes nothing that the step did. With
+// no handler, all are confirmed.
 func Judge[T any](srv *Server, handler func(cause Cause, event *T) bool) {
 	kind := srv.core.Game.KindFor(reflect.TypeFor[T](), schema.Event)
 	srv.core.On.Judge[kind.Index] = func(p *server.Player, e *predict.Event, event unsafe.Pointer) bool {

@@ -115,3 +115,23 @@ func TestOptionsOfAGroupHoldForItsMembers(t *testing.T) {
 	_, drawn := foretick.Find[Puck](join(t, l, steady).Client, puck)
 	equal(t, "the far puck is drawn", drawn, true)
 }
+
+func TestABadGridIsRefusedByName(t *testing.T) {
+	type Placed struct {
+		X, Y float32 `net:"position"`
+	}
+	type Hidden struct {
+		Ore uint8 `net:"secret"`
+	}
+	for want, grid := range map[string]foretick.Kind{
+		"the grid Tile has 0 x 5 cells; each side must be at least 1": foretick.Grid[Tile](0, 5),
+		"8193 x 8192 cells, over the limit of 67108864":               foretick.Grid[Tile](8193, 8192),
+		"1 x 1 x 2000000 cells, over the limit":                       foretick.Grid3[Tile](1, 1, 2_000_000),
+		"a finite cell size above 0":                                  foretick.Grid[Tile](1, 1).Placed(0, [3]float64{}),
+		"it must have a named type":                                   foretick.Grid[[2]uint8](1, 1),
+		"take the option position off it":                             foretick.Grid[Placed](1, 1),
+		"hide regions with FilterGrid":                                foretick.Grid[Hidden](1, 1),
+	} {
+		says(t, panicOf(func() { foretick.NewGame[Input]("test", foretick.Config{}, grid) }), want)
+	}
+}

@@ -12,6 +12,8 @@ import (
 // draw now. That of a *[Step] is what the player had on screen when giving the
 // step's input, and is the same, bit for bit, on the server. That of a *[Peer] is
 // that of its last step: in a [Judge], the one that emitted the event.
+//
+// A picture shows others in the past, which is right for aiming. For whatever blocks, see [Present].
 type Picture interface {
 	scene() *view.Scene
 }

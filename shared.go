@@ -13,7 +13,7 @@ import (
 	"github.com/foretick/foretick/internal/smallfmt"
 )
 
-// Ownerless registers entities that move by themselves, such as lifts and doors.
+// Ownerless registers entities that move by themselves, such as lifts and blades.
 // Every client runs their step on its own timeline, so a player meets them where
 // they are drawn. A predicted entity rides on one by holding its id in a field
 // tagged rides.

@@ -53,14 +53,15 @@ type entityCopy struct {
 
 // An action is something that the server did to an entity, or else to a player.
 type action struct {
-	tick   int64
-	entity uint64
-	player uint32
-	cause  Cause
-	step   int64 // of a MissingInput
-	touch  Touch
-	shared bool   // the entity is ownerless or in a group
-	loser  uint32 // the player that the entity was taken from, by a despawn or a new owner
+	tick     int64
+	entity   uint64
+	player   uint32
+	cause    Cause
+	step     int64 // of a MissingInput
+	touch    Touch
+	shared   bool   // the entity is ownerless or in a group
+	expected bool   // it changed only fields tagged server
+	loser    uint32 // the player that the entity was taken from, by a despawn or a new owner
 }
 
 func newExplainer(room *server.Room) *explainer {
@@ -123,7 +124,9 @@ func (x *explainer) scanTimeline(timeline *predict.Timeline, rule string) {
 		} else if c.owner != timeline.PlayerID {
 			x.touch(e.ID, e.Kind, rule, e.Kind.Name, c.owner)
 		} else if field := layout.FirstChange(c.words, x.words); field >= 0 {
-			x.touch(e.ID, e.Kind, rule, layout.FieldName(field), 0)
+			x.noteIf(rule != "", action{
+				entity: e.ID, cause: ServerRule, touch: Touch{rule, layout.FieldName(field)}, shared: e.Kind.Shared, expected: layout.IsByServer(field),
+			})
 		}
 		c.words = append(c.words[:0], x.words...)
 		c.owner = timeline.PlayerID
@@ -151,9 +154,11 @@ func (x *explainer) after(tick int64) int {
 // explain finds the cause of a correction among the actions after one tick, up to another.
 // found has the causes that the client's own state shows.
 func (x *explainer) explain(e Explanation, commands *command.ClientQueue, from, to int64, shared bool, found map[Cause]bool) {
-	var neighbours []Touch // of other entities that the same steps ran on
+	var neighbours []Touch // of other entities that the same steps ran on, or of fields tagged server
 	for _, d := range x.actions[x.after(min(from, to)):x.after(to)] {
 		switch ofPlayer := d.player == uint32(e.Player); {
+		case d.entity == uint64(e.Entity) && d.expected && d.touch.Field != e.Field:
+			neighbours = appendOnce(neighbours, d.touch)
 		case d.entity == uint64(e.Entity):
 			e.Touches, found[ServerRule] = appendOnce(e.Touches, d.touch), true
 		case d.shared && shared, d.loser == uint32(e.Player):

@@ -301,3 +301,28 @@ func (r room) timedTick() time.Duration {
 	r.Run(1)
 	return time.Since(start)
 }
+
+func TestAGridIsKeptAcrossAReconnectAndSentAgainOnAResume(t *testing.T) {
+	game := foretick.NewGame[Input]("cave", foretick.Config{}, foretick.Predicted(mine),
+		foretick.Grid[Tile](caveSide, caveSide), foretick.Editable[Gate](), foretick.Editable[Coffer]())
+	h := &hall{room: roomOf(t, game), game: game}
+	c := cave{room: h.room}
+	c.Server.SetInterest(foretick.Interest{Radius: 20})
+	c.Server.OnJoin(func(p *foretick.Peer) { foretick.Spawn(c.Server, p, Miner{X: 40, Y: 40}) })
+	first := h.call(stormy, foretick.Secret{})
+	tiles := mapOf(first.player)
+	c.Run(2 * time.Second)
+	first.fail()
+	c.press(first.player, actDig)
+	c.set(45, 45, wall)
+	c.Run(3 * time.Second)
+	equal(t, "dials", first.dials, 2)
+	c.agrees(first.player, tiles)
+
+	first.crash()
+	second := h.call(stormy, first.Client.Secret())
+	tiles = mapOf(second.player)
+	c.Run(2 * time.Second)
+	equal(t, "the wall", tiles[[2]int{45, 45}], wall)
+	c.agrees(second.player, tiles)
+}
