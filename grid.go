@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/foretick/foretick/internal/cells"
+	"github.com/foretick/foretick/internal/client"
 	"github.com/foretick/foretick/internal/replicate"
 	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/schema"
@@ -30,7 +31,7 @@ func gridOf[T any](dimensions int, size [3]int) Kind {
 	k.kind.Editable, k.planGrid = true, planGrid[T]
 	k.kind.Grid = &cells.Grid{
 		Dimensions: dimensions, Size: size, CellSize: 1, Type: reflect.TypeFor[T](), NilCell: (*T)(nil),
-		Copy: func(to, from unsafe.Pointer) { *(*T)(to) = *(*T)(from) },
+		Copy: func(to, from unsafe.Pointer) { *(*T)(to) = *(*T)(from) }, Watch: client.WatchGrid,
 	}
 	return k
 }

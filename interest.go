@@ -78,7 +78,7 @@ func (p *Peer) SetBudget(bytesPerSecond int) { p.core.Client.Viewer.Budget = byt
 // A FieldTraffic is what one field of a kind has cost.
 type FieldTraffic struct {
 	Kind  string
-	Field string // such as Player.Pos[0]
+	Field string // such as Player.Pos[0], or Tile.Cell for all the cells of a grid
 	Bytes float64
 }
 

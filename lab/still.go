@@ -81,7 +81,7 @@ func (m *stillMeter) pick(scene *view.Scene) {
 	}
 	all := scene.Others.Source.Replicas().All
 	for index := range all {
-		if kind := all[index].Kind; kind != nil {
+		if kind := all[index].Kind; kind != nil && kind.Grid == nil {
 			k := &m.kinds[kind.Index]
 			k.replicas = append(k.replicas, int32(index))
 		}

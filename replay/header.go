@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/foretick/foretick/internal/cells"
 	"github.com/foretick/foretick/internal/clock"
 	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/schema"
@@ -59,10 +60,22 @@ func headerOf(game *rules.Game, options Options) header {
 		Schema: game.Lines, Input: describe(game.Input, ""),
 	}
 	for _, kind := range game.Kinds {
-		h.Kinds = append(h.Kinds, describe(kind.Plan, game.Role(kind)))
+		h.Kinds = append(h.Kinds, describeKind(kind, game.Role(kind)))
 	}
 	return h
 }
+
+// describeKind lists the fields of only the first cell of a grid's region.
+func describeKind(kind *rules.Kind, role string) typeInfo {
+	if kind.Grid == nil {
+		return describe(kind.Plan, role)
+	}
+	s := describe(kind.Grid.Cell.Plan, role)
+	s.Words *= cells.PerRegion
+	return s
+}
+
+func (s *typeInfo) isGrid() bool { return strings.HasPrefix(s.Role, "Grid") }
 
 func describe(plan *schema.Plan, role string) typeInfo {
 	s, axes := typeInfo{Name: plan.Name, Role: role}, "xyz"

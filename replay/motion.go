@@ -44,7 +44,7 @@ func (h *header) poses(wanted []string) ([]*pose, error) {
 	poses := make([]*pose, len(h.Kinds))
 	var placed []string
 	for i, kind := range h.Kinds {
-		if p := kind.pose(); p != nil && kind.Role != "Event" && kind.Role != "Message" && !strings.HasPrefix(kind.Role, "Grid") {
+		if p := kind.pose(); p != nil && kind.Role != "Event" && kind.Role != "Message" && !kind.isGrid() {
 			placed = append(placed, kind.Name)
 			if len(wanted) == 0 || containsFold(wanted, kind.Name) {
 				poses[i] = p

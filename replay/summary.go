@@ -28,6 +28,8 @@ type Summary struct {
 	Players  []Player               `json:"players"`
 	Entities map[string]int64       `json:"entities"` // how many of each kind have lived
 	Events   map[string]EventCounts `json:"events"`
+	// Regions says, for each grid, in how many of its regions a cell has been set.
+	Regions map[string]int64 `json:"regions,omitempty"`
 }
 
 // A Player is one stay in the room. Its Name and Reason may be a player's own text.
@@ -81,13 +83,24 @@ func (s *summarizer) apply(r journal.Record) error {
 	case journal.Tick:
 		s.world.clearChanges()
 	case journal.Entity:
-		s.Entities[s.world.header.kind(r.Fields[0]).Name] += journal.Flag(isNew)
+		s.countEntity(s.world.header.kind(r.Fields[0]), isNew)
 	case journal.Event:
 		return s.count(r.EventInfo())
 	case journal.Join, journal.End, journal.Command, journal.Received:
 		return s.applyPlayer(r)
 	}
 	return nil
+}
+
+func (s *summarizer) countEntity(kind *typeInfo, isNew bool) {
+	if !kind.isGrid() {
+		s.Entities[kind.Name] += journal.Flag(isNew)
+		return
+	}
+	if s.Regions == nil {
+		s.Regions = map[string]int64{}
+	}
+	s.Regions[kind.Name] += journal.Flag(isNew)
 }
 
 func (s *summarizer) count(h journal.EventInfo) error {
@@ -152,6 +165,9 @@ func (s Summary) String() string {
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Entities)) {
 		line("entities\t%d %q", s.Entities[name], name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Regions)) {
+		line("grid\t%q: cells set in %d regions", name, s.Regions[name])
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Events)) {
 		c := s.Events[name]

@@ -26,19 +26,34 @@ func TypeScript[I any](game *foretick.Game[I]) string {
 	declare := func(t reflect.Type) string {
 		if names[t] == "" {
 			names[t] = identifier(t.Name())
-			fmt.Fprintf(&out, "\nexport interface %s %s\n", names[t], structOf(t, ""))
+			out.WriteString(declaration(names[t], t))
 		}
 		return names[t]
 	}
 	input, members := declare(core.Input.Type), map[string]string{}
 	for _, kind := range core.Kinds {
-		members[interop.Role(kind)] += fmt.Sprintf("    %q: %s;\n", kind.Name, declare(kind.Type))
+		t := kind.Type
+		if kind.Grid != nil {
+			t = kind.Grid.Type
+		}
+		members[interop.Role(kind)] += fmt.Sprintf("    %q: %s;\n", kind.Name, declare(t))
 	}
 	fmt.Fprintf(&out, "\nexport default interface $Game {\n  input: %s;\n", input)
 	for _, role := range []string{interop.Entities, interop.Singletons, interop.Events, interop.Messages} {
 		fmt.Fprintf(&out, "  %s: %s;\n", role, block(members[role], "  "))
 	}
+	if grids := members[interop.Grids]; grids != "" {
+		fmt.Fprintf(&out, "  %s: %s;\n", interop.Grids, block(grids, "  "))
+	}
 	return out.String() + "}\n"
+}
+
+// declaration exports a type under a name. Only a grid's cell can be other than a struct.
+func declaration(name string, t reflect.Type) string {
+	if t.Kind() == reflect.Struct {
+		return fmt.Sprintf("\nexport interface %s %s\n", name, structOf(t, ""))
+	}
+	return fmt.Sprintf("\nexport type %s = %s;\n", name, typeOf(t, ""))
 }
 
 // identifier spells the name of a generic type, such as Box[int], as Box_int_.

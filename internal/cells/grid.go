@@ -35,6 +35,9 @@ type Grid struct {
 	NilCell    any                           // a nil pointer to Type, which is quicker to test
 	Cell       *schema.Layout                // of one cell; a region's layout repeats it
 	Copy       func(to, from unsafe.Pointer) // copies one cell
+	// Watch takes a *client.Client, and returns a function that tells a sink of the cells that have
+	// changed since its last call. It is a value, so that a game with no grid links neither it nor any sink.
+	Watch func(client any, g *Grid, to Sink) (report func())
 
 	Regions  [3]int  // along each axis
 	Ground   [2]int  // the axes that span the ground
@@ -43,6 +46,12 @@ type Grid struct {
 	Outside  error   // wraps ErrOutside
 	side     [3]int  // of a region along each axis, in cells
 	sideBits [3]uint // the logarithm of side
+}
+
+// A Sink is told of the cells that have changed on a client, region by region and in the order of their places.
+type Sink interface {
+	// CellChanged gets a nil value for each cell of a region that has gone. It returns false to stop.
+	CellChanged(at [3]int, value unsafe.Pointer) bool
 }
 
 // Init checks the game's numbers, and works out the regions. ground names the axes of
@@ -79,6 +88,9 @@ func (g *Grid) String() string {
 	}
 	return smallfmt.Sprintf("%d x %d cells", g.Size[0], g.Size[1])
 }
+
+// RegionSize returns the number of cells along an axis of a region.
+func (g *Grid) RegionSize(axis int) int { return g.side[axis] }
 
 // Count returns the number of regions.
 func (g *Grid) Count() int { return g.Regions[0] * g.Regions[1] * g.Regions[2] }

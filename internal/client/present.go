@@ -3,6 +3,7 @@ package client
 import (
 	"unsafe"
 
+	"github.com/foretick/foretick/internal/cells"
 	"github.com/foretick/foretick/internal/present"
 	"github.com/foretick/foretick/internal/replicate"
 	"github.com/foretick/foretick/internal/view"
@@ -29,4 +30,11 @@ func (c *Client) Mirror() *present.Mirror {
 		c.mirror, c.Display.Scene.Overlay = m, m.Overlay
 	}
 	return c.mirror.(*present.Mirror)
+}
+
+// WatchGrid is the Watch of every grid.
+func WatchGrid(client any, grid *cells.Grid, to cells.Sink) (report func()) {
+	c := client.(*Client)
+	changes := c.Mirror().NewChanges(c.Game.GridOf(grid.Type))
+	return func() { changes.Take(to.CellChanged) }
 }

@@ -8,21 +8,33 @@ import (
 	"github.com/foretick/foretick/internal/rules"
 )
 
-// gridChanges finds the cells of one grid that have changed since the game last asked.
-type gridChanges struct {
+// Changes finds the cells of one grid that have changed since one reader last asked.
+type Changes struct {
+	kind    *rules.Kind
+	array   *cells.Array
 	queue   []int // the regions that may have changed
 	regions map[int]*reportedRegion
 	spare   []*reportedRegion
 }
 
-// A reportedRegion is a region as the game was last told of it.
+// A reportedRegion is a region as the reader was last told of it.
 type reportedRegion struct {
 	cells  unsafe.Pointer // nil until it is needed
 	known  [cells.PerRegion]bool
 	queued bool
 }
 
-func (c *gridChanges) add(region int) {
+// NewChanges adds a reader of a grid's changes, which has yet to be told of any cell.
+func (m *Mirror) NewChanges(kind *rules.Kind) *Changes {
+	c, k := &Changes{kind: kind, array: &m.Arrays[kind.Grid.Index], regions: map[int]*reportedRegion{}}, &m.kinds[kind.Index]
+	for _, e := range k.entries {
+		c.add(kind.Grid.Region(e.id))
+	}
+	k.readers = append(k.readers, c)
+	return c
+}
+
+func (c *Changes) add(region int) {
 	r := c.regions[region]
 	if r == nil {
 		r = c.newRegion()
@@ -34,10 +46,7 @@ func (c *gridChanges) add(region int) {
 	}
 }
 
-func (c *gridChanges) newRegion() (r *reportedRegion) {
-	if c.regions == nil {
-		c.regions = map[int]*reportedRegion{}
-	}
+func (c *Changes) newRegion() (r *reportedRegion) {
 	if last := len(c.spare) - 1; last >= 0 {
 		r, c.spare = c.spare[last], c.spare[:last]
 		return r
@@ -45,15 +54,23 @@ func (c *gridChanges) newRegion() (r *reportedRegion) {
 	return new(reportedRegion)
 }
 
-// ChangedCells yields each cell of a grid that differs from what was last yielded of it. value is nil
-// for a cell that the client no longer has. If the loop breaks, the next call goes on from there.
+// ChangedCells is [Changes.Take] for the game's own Go code.
 func (m *Mirror) ChangedCells(kind *rules.Kind, yield func(at [3]int, value unsafe.Pointer) bool) {
-	c, array := &m.changes[kind.Grid.Index], &m.Arrays[kind.Grid.Index]
+	k := &m.kinds[kind.Index]
+	if k.gameReader == nil {
+		k.gameReader = m.NewChanges(kind)
+	}
+	k.gameReader.Take(yield)
+}
+
+// Take yields each cell that differs from what was last yielded of it. value is nil
+// for a cell that the client no longer has. If the loop breaks, the next call goes on from there.
+func (c *Changes) Take(yield func(at [3]int, value unsafe.Pointer) bool) {
 	for len(c.queue) > 0 {
 		last := len(c.queue) - 1
 		region := c.queue[last]
-		r, now := c.regions[region], array.Regions[region].Cells
-		if !r.report(kind, region, now, yield) {
+		r, now := c.regions[region], c.array.Regions[region].Cells
+		if !r.report(c.kind, region, now, yield) {
 			return
 		}
 		c.queue, r.queued = c.queue[:last], false

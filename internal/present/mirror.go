@@ -21,8 +21,7 @@ type Mirror struct {
 	entries map[uint64]*entry
 	ids     []uint64 // by the table's index, as of the last Sync
 	pending pendingWrites
-	changes []gridChanges // by grid
-	version int64         // rises with each change of an entry
+	version int64 // rises with each change of an entry
 
 	before, after []int64
 }
@@ -35,6 +34,9 @@ type mirroredKind struct {
 	index    Index
 	moved    bool // index is out of date
 	rounder  Rounder
+
+	readers    []*Changes // of a grid
+	gameReader *Changes   // the one behind ChangedCells
 }
 
 // An entry is one entity or region of the present.
@@ -54,7 +56,7 @@ type entry struct {
 func NewMirror(game *rules.Game, table *replicate.ReceivedTable) *Mirror {
 	m := &Mirror{
 		Arrays: cells.NewArrays(game.Grids, false), game: game, table: table, kinds: make([]mirroredKind, len(game.Kinds)),
-		entries: map[uint64]*entry{}, changes: make([]gridChanges, len(game.Grids)),
+		entries: map[uint64]*entry{},
 	}
 	m.pending.mirror = m
 	for _, kind := range game.Kinds {
@@ -222,7 +224,7 @@ func (m *Mirror) rebuild(e *entry) {
 func (m *Mirror) changed(e *entry) {
 	m.version++
 	m.kinds[e.kind.Index].moved = true
-	if grid := e.kind.Grid; grid != nil {
-		m.changes[grid.Index].add(grid.Region(e.id))
+	for _, reader := range m.kinds[e.kind.Index].readers {
+		reader.add(e.kind.Grid.Region(e.id))
 	}
 }

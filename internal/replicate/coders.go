@@ -232,6 +232,9 @@ func (c *coders) traffic() []FieldCost {
 		for word, spent := range c.layouts[id].cost {
 			layout := c.game.Layout(id)
 			name := layout.Names[word]
+			if grid := c.game.Kinds[id/int(schema.Levels)].Grid; grid != nil {
+				name = grid.Cell.Names[word%grid.Cell.Words] // all its cells count together
+			}
 			if _, ok := at[name]; !ok {
 				at[name] = len(costs)
 				costs = append(costs, FieldCost{Kind: layout.Plan.Name, Field: name})

@@ -30,6 +30,7 @@ type Port[I any] struct {
 	pilot   func(*foretick.Client[I], time.Duration) I
 	inputs  packer
 	kinds   []packer
+	grids   []*gridPacker
 	scratch rules.Scratch
 	input   I
 	hold    []int      // the words of the input that are tagged hold
@@ -54,6 +55,7 @@ func NewPort[I any](c *foretick.Client[I], pilot func(*foretick.Client[I], time.
 		maxSize = max(maxSize, p.kinds[kind.Index].maxSize)
 		p.forward(kind.Index)
 	}
+	p.grids = newGridPackers(core)
 	c.OnCorrection(func(made foretick.Correction) {
 		record := correction{int(made.Step), made.Entity, made.Field, made.Predicted, made.Server, made.Size}
 		p.queue(correctionTag, &corrections, unsafe.Pointer(&record))
@@ -89,7 +91,7 @@ func (p *Port[I]) queue(tag int, packer *packer, value unsafe.Pointer) {
 
 // Frame runs the frame that Inbox describes: a request, the options and an
 // input. Its reply, valid until the next, has the status, the picture, the raw
-// picture if asked for, and the queued records up to an end tag.
+// picture if asked for, the changes of each grid, and the queued records up to an end tag.
 func (p *Port[I]) Frame() []byte {
 	var r request
 	var o options
@@ -112,6 +114,9 @@ func (p *Port[I]) Frame() []byte {
 	p.draw(&p.core.Display.Scene)
 	if r.raw {
 		p.draw(&p.core.Display.Raw)
+	}
+	for _, grid := range p.grids {
+		p.reply = grid.appendChanges(p.reply)
 	}
 	p.reply = binary.LittleEndian.AppendUint16(append(p.reply, p.queued...), endTag)
 	p.queued = p.queued[:0]
@@ -136,7 +141,7 @@ func (p *Port[I]) draw(scene *view.Scene) {
 	out := p.reply
 	entities := scene.Len()
 	for _, kind := range scene.Game.Kinds {
-		if !kind.IsEntity() {
+		if !kind.IsEntity() || kind.Grid != nil {
 			continue
 		}
 		start := len(out)

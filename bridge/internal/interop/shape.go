@@ -58,6 +58,7 @@ func KindOf(t reflect.Type) reflect.Kind {
 const (
 	Entities   = "entities"
 	Singletons = "singletons"
+	Grids      = "grids"
 	Events     = "events"
 	Messages   = "messages"
 )
@@ -67,6 +68,8 @@ func Role(kind *rules.Kind) string {
 	switch {
 	case kind.Single:
 		return Singletons
+	case kind.Grid != nil:
+		return Grids
 	case kind.IsEntity():
 		return Entities
 	case kind.Use == schema.Event:
@@ -93,6 +96,9 @@ func Describe(game *rules.Game) map[string]any {
 	kinds := make([]any, len(game.Kinds))
 	for i, kind := range game.Kinds {
 		kinds[i] = map[string]any{"name": kind.Name, "role": Role(kind), "shape": shapeOf(kind.Plan)}
+		if kind.Grid != nil {
+			kinds[i] = describeGrid(kind)
+		}
 	}
 	return map[string]any{
 		"kinds": kinds, "input": shapeOf(game.Input), "request": shapeOf(requests.plan), "options": shapeOf(optionSets.plan),

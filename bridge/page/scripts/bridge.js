@@ -1,12 +1,14 @@
 // Plays a foretick game from a page. The game's own Go code runs as wasm.
 
+import { GridReader } from "./grid.js";
 import { PictureReader } from "./picture.js";
 import { load } from "./program.js";
 
 /** @import { Handle, Program } from "./program.js" */
 
-/** @typedef {{ input: object, entities: object, singletons: object, events: object, messages: object }} Game The type that package declare generates. */
+/** @typedef {{ input: object, entities: object, singletons: object, events: object, messages: object, grids?: object }} Game The type that package declare generates. */
 /** @template T @typedef {T & { id: number, own: boolean }} Entity */
+/** @template T @typedef {import("./grid.js").Grid<T>} Grid */
 /** @template T @typedef {T extends object ? { [K in keyof T]?: Some<T[K]> } : T} Some A value whose missing parts are zero. */
 /**
  * @template {Game} G
@@ -114,6 +116,7 @@ export class Client {
   #handle;
   #seen;
   #raw;
+  #grids;
   #request;
   #status;
   /** Handlers by tag. @type {Map<number, Function[]>} */
@@ -140,6 +143,9 @@ export class Client {
     this.seen = /** @type {Picture<G>} */ (this.#seen.picture);
     /** The newest states received, if `connect` was asked for them. */
     this.raw = /** @type {Picture<G>} */ (this.#raw.picture);
+    this.#grids = new GridReader(program.kinds);
+    /** The cells that the client has, with its own predicted changes. */
+    this.grids = /** @type {{ readonly [K in keyof G["grids"]]: Grid<G["grids"][K]> }} */ (this.#grids.grids);
     /** Change these at any time. @type {Options} */
     this.options = program.codecs.options.read(program.cursor.seek(handle.inbox));
     this.#status = program.codecs.status.read(program.cursor);
@@ -202,6 +208,7 @@ export class Client {
     ({ playing: this.playing, id: this.id, following: this.following, shown: this.shown } = status);
     this.#seen.read(cursor);
     if (this.#request.raw) this.#raw.read(cursor);
+    this.#grids.read(cursor);
     this.#deliver();
     if (status.ended && !this.ending) this.#finish();
   }

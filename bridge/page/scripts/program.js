@@ -19,9 +19,10 @@ import { Cursor, codecOf } from "./values.js";
  * @property {() => import("./bridge.js").Ending} finish Frees the Go side of a client that has ended.
  */
 
-/** @typedef {{ name: string, role: "entities" | "singletons" | "events" | "messages", index: number, codec: Codec }} Kind */
+/** @typedef {"entities" | "singletons" | "grids" | "events" | "messages"} Role */
+/** @typedef {{ name: string, role: Role, index: number, codec: Codec, grid?: import("./grid.js").Geometry }} Kind */
 /** @typedef {"input" | "request" | "options" | "status" | "outcome" | "correction"} Part */
-/** @typedef {Record<Part, Shape> & { kinds: (Pick<Kind, "name" | "role"> & { shape: Shape })[] }} Description */
+/** @typedef {Record<Part, Shape> & { kinds: (Pick<Kind, "name" | "role" | "grid"> & { shape: Shape })[] }} Description */
 /** @typedef {{ url: string, transport: string, simulated: boolean, onPacket: () => void }} Dial */
 
 /**
@@ -69,7 +70,7 @@ async function start(url) {
   const codecs = Object.entries(parts).map(([name, shape]) => [name, codecOf(shape, name)]);
   return {
     cursor: new Cursor(/** @type {WebAssembly.Memory} */ (instance.exports.mem)),
-    kinds: kinds.map(({ name, role, shape }, index) => ({ name, role, index, codec: codecOf(shape, name, true) })),
+    kinds: kinds.map(({ name, role, grid, shape }, index) => ({ name, role, grid, index, codec: codecOf(shape, name, true) })),
     codecs: Object.fromEntries(codecs),
     dial: (request) => new Promise((resolve, reject) => dial(request, resolve, (/** @type {string} */ why) => reject(new Error(why)))),
     get exited() {
