@@ -50,12 +50,17 @@ func serve(t testing.TB, motes int) string {
 // serveWith serves the page, and has run serve its players until the test ends.
 func serveWith(t testing.TB, run func(transport.Listener) error) string {
 	t.Helper()
-	program, err := page.Build(t.Context(), pageDir, nil)
+	return servePage(t, pageDir, run)
+}
+
+func servePage(t testing.TB, dir string, run func(transport.Listener) error) string {
+	t.Helper()
+	program, err := page.Build(t.Context(), dir, nil)
 	check(t, err)
 	listener, err := web.Listen(web.Config{})
 	check(t, err)
 	mux := http.NewServeMux()
-	mux.Handle("/", page.Handler(os.DirFS(pageDir), program))
+	mux.Handle("/", page.Handler(os.DirFS(dir), program))
 	mux.Handle("/play", listener)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// Only an isolated page gets a clock fine enough to time one frame.
