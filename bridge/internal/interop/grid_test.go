@@ -65,9 +65,9 @@ func readSpans[T any](reply []byte, g *gridPacker, cells map[[3]int]T) []byte {
 	return reply[4:]
 }
 
-// play returns the bytes that the grids took.
-func (p *gridPage) play(frames int, input tiles.Input) (total int) {
-	for range frames {
+// play runs 2 s of frames, and returns the bytes that the grids took.
+func (p *gridPage) play(input tiles.Input) (total int) {
+	for range 60 {
 		_, size := p.frame(input)
 		total += size
 	}
@@ -92,7 +92,7 @@ func (p *gridPage) wantClientsTiles(t *testing.T) {
 
 func TestAPageHasTheCellsThatItsClientHas(t *testing.T) {
 	p := newGridPage(nil)
-	size := p.play(60, tiles.Input{})
+	size := p.play(tiles.Input{})
 	p.wantClientsTiles(t)
 	if got := p.tiles[[3]int{tiles.Start + 1, tiles.Start}]; got != tiles.Rock || len(p.voxels) != 10*3*6 {
 		t.Errorf("the rock is %d, and there are %d voxels", got, len(p.voxels))
@@ -100,12 +100,12 @@ func TestAPageHasTheCellsThatItsClientHas(t *testing.T) {
 	if values := len(p.tiles) + len(p.voxels)*p.port.grids[1].cell.maxSize; size > values*11/10 {
 		t.Errorf("%d bytes of values arrived in %d", values, size)
 	}
-	if size := p.play(60, tiles.Input{}); size != 0 {
+	if size := p.play(tiles.Input{}); size != 0 {
 		t.Errorf("grids at rest took %d bytes", size)
 	}
 	p.frame(tiles.Input{Paint: 3})
 	for _, x := range []float32{500, 0} {
-		p.play(60, tiles.Input{X: x})
+		p.play(tiles.Input{X: x})
 		p.wantClientsTiles(t)
 	}
 	if got := p.tiles[[3]int{tiles.Start, tiles.Start}]; got != 3 {
@@ -115,7 +115,7 @@ func TestAPageHasTheCellsThatItsClientHas(t *testing.T) {
 
 func TestAStepsWritesAreInTheFrameOfThePress(t *testing.T) {
 	p := newGridPage(nil)
-	p.play(60, tiles.Input{})
+	p.play(tiles.Input{})
 	open, size := p.frame(tiles.Input{Paint: 3, Use: true})
 	tile, voxel := p.tiles[[3]int{tiles.Start, tiles.Start}], p.voxels[[3]int{9, 2, 5}]
 	if !open || tile != 3 || voxel != (tiles.Voxel{Lit: true, Ore: -3, Shade: [2]float32{0.25, 1}}) {
@@ -139,7 +139,7 @@ func TestAPilotThatReadsChangesTakesNoneFromThePage(t *testing.T) {
 		}
 		return tiles.Input{}
 	})
-	p.play(60, tiles.Input{})
+	p.play(tiles.Input{})
 	p.wantClientsTiles(t)
 	if changes != len(p.tiles) {
 		t.Errorf("the pilot was told of %d tiles, and the page of %d", changes, len(p.tiles))
