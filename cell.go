@@ -48,7 +48,7 @@ func Cell3[T any](from CellReader, x, y, z int) (value T) {
 	}
 	array := arrayOf[T](arrays)
 	if array == nil {
-		from.game().GridOf(reflect.TypeFor[T]()) // which panics
+		array = &arrays[from.game().GridOf(reflect.TypeFor[T]()).Grid.Index] // GridOf panics, and says why.
 	}
 	if !array.Contains(x, y, z) {
 		return value

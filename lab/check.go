@@ -129,7 +129,7 @@ func compare(first, second []predict.StepResult) *Divergence {
 		}
 		a, b, layout := first[i].Words, second[i].Words, first[i].Kind.Layouts[schema.Exact]
 		if field := layout.FirstChange(a, b); field >= 0 {
-			return &Divergence{Entity: foretick.ID(first[i].Entity), Field: layout.FieldName(field),
+			return &Divergence{Entity: foretick.ID(first[i].Entity), Field: first[i].Kind.FieldName(first[i].Entity, field),
 				First: layout.Describe(field, a), Second: layout.Describe(field, b)}
 		}
 	}

@@ -124,7 +124,7 @@ func (r *resimulation) at(tick int64, d *Difference) error {
 func (o *outcome) compare(rerun *outcome, game *rules.Game) *Difference {
 	for _, changes := range [...][]change{o.changes, rerun.changes} {
 		for _, c := range changes {
-			if d := compareEntities(o.entities[c.id], rerun.entities[c.id], game); d != nil {
+			if d := compareEntities(c.id, o.entities[c.id], rerun.entities[c.id], game); d != nil {
 				d.Entity = foretick.ID(c.id)
 				return d
 			}
@@ -142,7 +142,7 @@ func (o *outcome) compare(rerun *outcome, game *rules.Game) *Difference {
 	return nil
 }
 
-func compareEntities(a, b *entity, game *rules.Game) *Difference {
+func compareEntities(id int64, a, b *entity, game *rules.Game) *Difference {
 	name := func(e *entity) string {
 		if e == nil {
 			return "none"
@@ -159,7 +159,12 @@ func compareEntities(a, b *entity, game *rules.Game) *Difference {
 	case a.teleported != b.teleported:
 		return &Difference{What: "the teleporting", Recorded: fmt.Sprint(a.teleported), Rerun: fmt.Sprint(b.teleported)}
 	}
-	return compareWords(game.Kinds[a.kind].Layouts[schema.Exact], a.state, b.state)
+	kind := game.Kinds[a.kind]
+	d := compareWords(kind.Layouts[schema.Exact], a.state, b.state)
+	if d != nil {
+		d.What = kind.FieldName(uint64(id), kind.Layouts[schema.Exact].FirstChange(a.state, b.state))
+	}
+	return d
 }
 
 func compareWords(layout *schema.Layout, a, b []int64) *Difference {

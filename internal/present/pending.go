@@ -42,7 +42,10 @@ func (pw *pendingWrites) add(w Write, first int, before, after []int64) {
 // apply returns an entry's base with its confirmed writes, or with all, in the memory of words.
 func (pw *pendingWrites) apply(words []int64, e *entry, all bool) []int64 {
 	words = append(words[:0], e.base...)
-	for i := 0; i < len(pw.writes) && e.kind.Editable && !(all && pw.hidden); i++ {
+	if !e.kind.Editable || all && pw.hidden {
+		return words
+	}
+	for i := range pw.writes {
 		if w := &pw.writes[i]; w.id == e.id && (all || w.confirmed) {
 			words[w.word] = w.value
 		}

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/foretick/foretick/internal/schema"
 	"github.com/foretick/foretick/internal/smallfmt"
 )
 
@@ -45,4 +46,18 @@ func (g *Game) GridOf(t reflect.Type) *Kind {
 		}
 	}
 	panic(smallfmt.Sprintf("foretick: this game has no grid of %v; pass foretick.Grid[%s](width, height) to NewGame", t, t.Name()))
+}
+
+// FieldName returns the name of a field of an entity's exact layout. That of a region has the cell's coordinates.
+func (k *Kind) FieldName(id uint64, field int) string {
+	if k.Grid == nil || k.Grid.Region(id) < 0 {
+		return k.Layouts[schema.Exact].FieldName(field)
+	}
+	perCell := len(k.Grid.Cell.Plan.Leaves)
+	at := k.Grid.Coordinates(k.Grid.Region(id), field/perCell)
+	name := smallfmt.Sprintf("%s at %d, %d", k.Grid.Cell.FieldName(field%perCell), at[0], at[1])
+	if k.Grid.Dimensions == 3 {
+		name += smallfmt.Sprintf(", %d", at[2])
+	}
+	return name
 }

@@ -263,5 +263,5 @@ func TestCheckModeFindsAnEditThatIsNotDeterministic(t *testing.T) {
 	var found *lab.Divergence
 	r.Check(func(d *lab.Divergence) { found = d })
 	r.press(r.join(steady), 1)
-	says(t, found, "Tile.Cells[17]")
+	says(t, found, "Tile.Cell at 1, 1")
 }
