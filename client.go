@@ -56,7 +56,8 @@ func (c *Client[I]) SetTicket(ticket string) error { return c.conn.Join.SetTicke
 // for, in at most 64 bytes. With a ticket there is no need: that names the room.
 func (c *Client[I]) SetRoom(name string) error { return c.conn.Join.SetRoom(name) }
 
-// Playing reports whether the client has joined, and not yet left.
+// Playing reports whether the client has joined, and not yet left. In a room that has a level,
+// joining includes loading that.
 func (c *Client[I]) Playing() bool { return c.conn.Playing() }
 
 // Err returns why the connection has ended, or nil. It is set only after the handlers

@@ -86,11 +86,18 @@ func newRules(name string, config Config, input reflect.Type, kinds []Kind) (*ru
 	}
 	var planned []*rules.Kind
 	for _, kind := range flatten(kinds) {
+		if inspect.ExtensionOf(&kind) != nil {
+			continue
+		}
 		p, err := kind.plan(input)
 		if err != nil {
 			return nil, err
 		}
 		planned = append(planned, p)
 	}
-	return rules.New(name, settings, inputPlan, planned)
+	game, err := rules.New(name, settings, inputPlan, planned)
+	if err != nil {
+		return nil, err
+	}
+	return game, extend(game, kinds)
 }

@@ -17,6 +17,7 @@ type ID uint64
 
 // A Kind registers one struct type with [NewGame].
 type Kind struct {
+	extensible
 	kind     rules.Kind
 	of       reflect.Type
 	use      schema.Use

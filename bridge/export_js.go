@@ -83,6 +83,7 @@ func (e *exporter[I]) dial(request, resolve, reject js.Value) {
 	}
 	client := e.game.NewClient(wrap(conn))
 	client.SetRedial(func() transport.Conn { return wrap(transport.Dialing(dial)) })
+	bindLevel(h, inspect.Client(client), request.Get("levels"))
 	e.bindClient(h, client)
 	resolve.Invoke(h.object)
 }

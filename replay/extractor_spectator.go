@@ -20,6 +20,8 @@ type spectatorExtractor struct {
 	used  [2]int32              // how many indexes of each table were ever allocated
 	free  [2][]int32
 	freed []slot // by the current snapshot, which still draws them, so they are reused only after it
+	// levelTick is the tick from which the present level is drawn. No entity is drawn before it.
+	levelTick int64
 }
 
 type shownEntity struct {
@@ -30,7 +32,7 @@ type shownEntity struct {
 func (s *spectatorExtractor) words() int { return s.world.words }
 
 func (s *spectatorExtractor) clone() extractor {
-	return &spectatorExtractor{world: s.world.clone(), shown: maps.Clone(s.shown), used: s.used, free: [2][]int32{slices.Clone(s.free[0]), slices.Clone(s.free[1])}}
+	return &spectatorExtractor{world: s.world.clone(), shown: maps.Clone(s.shown), used: s.used, levelTick: s.levelTick, free: [2][]int32{slices.Clone(s.free[0]), slices.Clone(s.free[1])}}
 }
 
 func (s *spectatorExtractor) apply(r journal.Record, f *feed) error {
@@ -55,7 +57,16 @@ func (s *spectatorExtractor) receives(r journal.Record, peer int64) bool {
 }
 
 func (s *spectatorExtractor) capture(f *feed) error {
+	changesLevel := f.levels.client != f.levels.room
+	if changesLevel {
+		s.changeLevel(f)
+	}
 	f.addSnapshot(journal.SnapshotInfo{Snapshot: f.snapshot}, 0, snapshot.AllParts)
+	if changesLevel {
+		if err := s.reenterAll(f); err != nil {
+			return err
+		}
+	}
 	for _, c := range s.world.changes {
 		if err := s.show(c, f); err != nil {
 			return err
@@ -74,6 +85,37 @@ func (s *spectatorExtractor) capture(f *feed) error {
 	return f.checkSize()
 }
 
+// changeLevel has the room's level drawn from the present snapshot on, or from the start if nothing has been drawn.
+func (s *spectatorExtractor) changeLevel(f *feed) {
+	if s.used != [2]int32{} {
+		s.levelTick = f.snapshot * f.game.TicksPerSnapshot
+	}
+	f.levels.client = f.levels.room
+	f.addLevel(f.snapshot, levelState{hash: f.levels.room, from: s.levelTick * view.TickUnit})
+}
+
+// reenterAll ends the replica of each entity that lives on, so that none is blended from one level to the next.
+func (s *spectatorExtractor) reenterAll(f *feed) error {
+	for _, id := range slices.Sorted(maps.Keys(s.shown)) {
+		e := s.world.entities[id]
+		if e == nil {
+			continue
+		}
+		if err := s.hide(id, s.levelTick, f); err != nil {
+			return err
+		}
+		s.world.markChanged(id, e)
+	}
+	return nil
+}
+
+func (s *spectatorExtractor) hide(id, until int64, f *feed) error {
+	at := s.shown[id].slot
+	delete(s.shown, id)
+	s.freed = append(s.freed, at)
+	return f.addExit(at, 0, until)
+}
+
 func (s *spectatorExtractor) show(c change, f *feed) error {
 	e, now := s.world.entities[c.id], f.snapshot*f.game.TicksPerSnapshot
 	was, isShown := s.shown[c.id]
@@ -82,9 +124,7 @@ func (s *spectatorExtractor) show(c change, f *feed) error {
 	}
 	own := e != nil && f.peer != 0 && e.owner == f.peer
 	if isShown && (e == nil || own != was.own) {
-		delete(s.shown, c.id)
-		s.freed = append(s.freed, was.slot)
-		if err := f.addExit(was.slot, 0, cmp.Or(c.despawnTick, now)); err != nil {
+		if err := s.hide(c.id, cmp.Or(c.despawnTick, now), f); err != nil {
 			return err
 		}
 	}
@@ -103,6 +143,7 @@ func (s *spectatorExtractor) show(c change, f *feed) error {
 	case !isShown:
 		was = shownEntity{slot: s.allocSlot(own)}
 	}
+	was.since = max(was.since, s.levelTick)
 	if e.teleported {
 		was.teleport = f.snapshot
 	}

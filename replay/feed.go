@@ -34,6 +34,7 @@ type feed struct {
 	given     uint32             // the parts of the first queued snapshot that were already delivered
 	decoder   *replicate.Decoder
 
+	levels   feedLevels
 	unacked  unacked
 	diverged divergences
 }
@@ -113,6 +114,10 @@ func (f *feed) deliver(c *client.Client, v view.View, skipping bool) error {
 		n := f.snapshots.first().Key
 		if f.snapshots.first().Type == journal.Resume {
 			f.resume(c)
+			continue
+		}
+		if f.snapshots.first().Type == journal.Level {
+			f.levels.take(f.snapshots.pop())
 			continue
 		}
 		r, unknown := f.acks[n], uint32(0)
@@ -302,8 +307,13 @@ func (r *cursor) apply(record journal.Record) error {
 		r.snapshot = record.Fields[0]
 	case record.Type == journal.Leave && record.Key == r.peer:
 		r.left = true
+	case record.Type == journal.Level:
+		r.levels.room, _ = record.Hashed()
 	}
-	return r.extractor.apply(record, &r.feed)
+	if err := r.extractor.apply(record, &r.feed); err != nil || !r.predicts {
+		return err
+	}
+	return r.followPlayersLevel(record)
 }
 
 // between interpolates the view at self from the last command's view to next, or extrapolates for nil.

@@ -39,6 +39,7 @@ type playbackSource struct {
 	recording   *Recording
 	client      *client.Client
 	chunks      chunkDecoder
+	levelReader *levelReader
 	checkpoints []*cursor // in time order; the first is at the start of the recording
 	first       int64     // the View.Self of the first picture
 	now         time.Duration
@@ -52,7 +53,7 @@ type playbackSource struct {
 
 func newPlaybackSource(r *Recording, c *client.Client, peer int64) (*playbackSource, error) {
 	game := c.Game
-	p := &playbackSource{recording: r, client: c, cursor: &cursor{
+	p := &playbackSource{recording: r, client: c, levelReader: newLevelReader(r), cursor: &cursor{
 		feed: feed{game: game, peer: peer, acks: map[int64]ackState{}, decoder: replicate.NewDecoder(game)},
 	}}
 	var err error
@@ -263,6 +264,11 @@ func (p *playbackSource) show(v view.View) error {
 	skipping := v.Self < p.skipTo
 	if err := p.deliver(p.client, v, skipping); err != nil {
 		return err
+	}
+	if !skipping {
+		if err := p.showLevel(&v); err != nil {
+			return err
+		}
 	}
 	switch {
 	case skipping:

@@ -35,7 +35,8 @@ func (d *Difference) Error() string {
 // Resimulate runs the room that newRoom makes on the recorded players' commands,
 // views and messages. It returns nil if every tick ends with the recorded state,
 // events and messages, bit for bit, and otherwise a *[Difference] for the first
-// that does not. If the game's code panics, as it may have in the match, so does this.
+// that does not. A level that no callback set, such as the room's first, is taken from
+// the recording. If the game's code panics, as it may have in the match, so does this.
 func (r *Recording) Resimulate(newRoom func() *foretick.Server) error {
 	srv := inspect.Room(newRoom())
 	if err := r.header.matches(srv.Game); err != nil {
@@ -43,6 +44,7 @@ func (r *Recording) Resimulate(newRoom func() *foretick.Server) error {
 	}
 	own := headerOf(srv.Game, Options{})
 	run := resimulation{game: srv.Game, room: server.NewRerun(srv), recorded: outcome{world: newWorld(&own)}, rerun: outcome{world: newWorld(&own)}}
+	run.room.LevelData = newLevelReader(r).read
 	recorder, err := server.Record(srv, &run.log, func(int64) {})
 	if err != nil {
 		return err
@@ -77,7 +79,7 @@ func (r *resimulation) apply(record journal.Record) error {
 	if len(r.script.Words) > maxHeld || len(r.recorded.actions.Words) > maxHeld {
 		return oversized("one of its ticks")
 	}
-	if !record.Type.IsRow() {
+	if !record.Type.IsRow() && record.Type != journal.LevelData {
 		r.script.Add(record.Type, record.Key, record.Fields...)
 	}
 	return nil
@@ -226,6 +228,9 @@ func describeAction(r journal.Record, game *rules.Game) action {
 		return action{text: fmt.Sprintf("player %d claiming entity %d", r.Key, r.Fields[2])}
 	case journal.Follow:
 		return action{text: fmt.Sprintf("player %d following entity %d", r.Key, r.Fields[1])}
+	case journal.Level:
+		hash, _ := r.Hashed()
+		return action{text: fmt.Sprintf("the level %x being set", hash[:8])}
 	case journal.Sent:
 		if kind := game.KindAt(r.Fields[1]); kind != nil {
 			return action{fmt.Sprintf("a %s sent to player %d", kind.Name, r.Key), kind.Layouts[schema.Public], r.Fields[2:]}
@@ -246,7 +251,7 @@ type outcome struct {
 	actions journal.Log // since the last tick
 }
 
-var actionTypes = []journal.Type{journal.Join, journal.End, journal.Event, journal.Sent, journal.Claim, journal.Follow}
+var actionTypes = []journal.Type{journal.Join, journal.End, journal.Event, journal.Sent, journal.Claim, journal.Follow, journal.Level}
 
 // applyTick applies records up to the end of the next tick, and reports whether it reached that.
 func (o *outcome) applyTick(words []int64) (rest []int64, ended bool, err error) {

@@ -81,11 +81,15 @@ func (w *world) set(id int64, state []int64) error {
 	}
 	e.state = append(e.state[:0], state...)
 	w.declared = 0
+	w.markChanged(id, e)
+	return nil
+}
+
+func (w *world) markChanged(id int64, e *entity) {
 	if !e.changed {
 		e.changed = true
 		w.changes = append(w.changes, change{id: id})
 	}
-	return nil
 }
 
 func (w *world) clearChanges() {

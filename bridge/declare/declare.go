@@ -16,7 +16,7 @@ import (
 const longestTuple = 4
 
 // TypeScript returns the text of a .d.ts file. It has an interface for the input
-// and for each kind, and a default export that ties them together, which is the
+// and for each kind and the level, and a default export that ties them together, which is the
 // type argument of the bridge's Client.
 func TypeScript[I any](game *foretick.Game[I]) string {
 	core := inspect.Game(game)
@@ -38,7 +38,11 @@ func TypeScript[I any](game *foretick.Game[I]) string {
 		}
 		members[interop.Role(kind)] += fmt.Sprintf("    %q: %s;\n", kind.Name, declare(t))
 	}
-	fmt.Fprintf(&out, "\nexport default interface $Game {\n  input: %s;\n", input)
+	level := ""
+	if core.Level != nil {
+		level = fmt.Sprintf("  level: %s;\n", declare(core.Level.Type))
+	}
+	fmt.Fprintf(&out, "\nexport default interface $Game {\n  input: %s;\n%s", input, level)
 	for _, role := range []string{interop.Entities, interop.Singletons, interop.Events, interop.Messages} {
 		fmt.Fprintf(&out, "  %s: %s;\n", role, block(members[role], "  "))
 	}
@@ -80,6 +84,13 @@ func block(members, indent string) string {
 	return "{\n" + members + indent + "}"
 }
 
+// typedArrays has the types that a page gets for slices of numbers.
+var typedArrays = map[reflect.Kind]string{
+	reflect.Int8: "Int8Array", reflect.Int16: "Int16Array", reflect.Int32: "Int32Array", reflect.Int64: "BigInt64Array",
+	reflect.Uint8: "Uint8Array", reflect.Uint16: "Uint16Array", reflect.Uint32: "Uint32Array", reflect.Uint64: "BigUint64Array",
+	reflect.Float32: "Float32Array", reflect.Float64: "Float64Array",
+}
+
 func typeOf(t reflect.Type, indent string) string {
 	switch interop.KindOf(t) {
 	case reflect.Struct:
@@ -90,6 +101,11 @@ func typeOf(t reflect.Type, indent string) string {
 			return element + "[]"
 		}
 		return "[" + strings.TrimSuffix(strings.Repeat(element+", ", t.Len()), ", ") + "]"
+	case reflect.Slice:
+		if array, ok := typedArrays[interop.KindOf(t.Elem())]; ok {
+			return array
+		}
+		return typeOf(t.Elem(), indent) + "[]"
 	case reflect.Bool:
 		return "boolean"
 	case reflect.String:

@@ -49,6 +49,8 @@ type Client struct {
 	Prediction Prediction
 	Display    Display
 	Events     Events
+	Loading    Loading
+	Loaded     *rules.Loaded
 	ID         uint32 // 0 until it has joined
 	Follows    uint64
 	Err        error
@@ -62,7 +64,8 @@ type Client struct {
 // New returns a client with no source. newHandle makes the game's *Step for a timeline,
 // which is the player's or, with a nil player, the shared one.
 func New(game *rules.Game, newHandle func(*predict.Timeline, *predict.Player, *predict.Shared) any) *Client {
-	c := &Client{On: NoHandlers(game), Game: game, Codec: wire.NewCodec(game), newHandle: newHandle}
+	c := &Client{On: NoHandlers(game), Game: game, Codec: wire.NewCodec(game), Loaded: game.Load(), newHandle: newHandle}
+	c.Loading.init(c)
 	c.Reset(0, replicate.NewDecoder(game))
 	return c
 }

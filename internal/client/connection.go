@@ -55,13 +55,15 @@ func Connect(c *Client, conn transport.Conn) *Connection {
 		client: c, Join: Join{digest: wire.NewDigest(c.Game.Lines)}, Socket: Socket{conn: conn, Timeout: c.Game.Timeout},
 		Timing: newTiming(c.Game.Rates), Delay: c.Game.Delay,
 	}
+	co.streams.Level.Exists = c.Game.Level != nil
 	c.Source = co
 	return co
 }
 
 // Playing reports whether the client has a picture, and has not left.
 func (co *Connection) Playing() bool {
-	return co.client.Err == nil && co.end.cause == nil && !co.end.leaving && co.client.Display.View().Snapshot != 0
+	return co.client.Err == nil && co.end.cause == nil && !co.end.leaving && co.client.Display.View().Snapshot != 0 &&
+		!co.client.awaitsFirstLevel()
 }
 
 // Frame implements Source.
@@ -82,6 +84,7 @@ func (co *Connection) Frame(dt time.Duration, input unsafe.Pointer) {
 	case co.Timing.lead.Started() && !co.end.stopped():
 		co.play(dt, input)
 	}
+	co.loadLevel(dt)
 	co.sendIfDue(dt)
 	co.runHandlers()
 }
@@ -255,6 +258,7 @@ func (co *Connection) readStreams(r *bits.Reader, present bool) {
 	if present {
 		behind = co.streams.Read(r, co.Timing.Now)
 	}
+	co.takeLevel(present)
 	for stream := range link.Messages {
 		co.takeEvents(stream)
 		// The snapshots of a closing connection do not say how far the steps got.
@@ -344,6 +348,9 @@ func (co *Connection) sendInput(dt time.Duration) {
 	co.writeStreams(w)
 	w.Bool(co.end.leaving)
 	w.Bool(co.Audit != nil)
+	if loader := co.client.Loading.Loader; loader != nil {
+		loader.WriteReport(w)
+	}
 	commands := co.client.Prediction.Commands
 	if step, hasNew := commands.Write(w, 8*transport.MaxPacket, t.redundancy()); hasNew {
 		t.markNewCommand(step, dt)

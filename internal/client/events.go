@@ -172,6 +172,10 @@ func (ev *Events) awaitsReplica(id uint64, e *Event) bool {
 	if id == 0 || scene.Own.Index(id) >= 0 || scene.Others.Index(id) >= 0 {
 		return false
 	}
+	if ev.client.Loading.Active { // The entity may enter again once the level has loaded.
+		e.arrived, e.heldSince = s.Newest+1, 0
+		return true
+	}
 	own, others := s.Decoder.Own.Replicas(), s.Decoder.Others.Replicas()
 	if index := own.Newest(id); index >= 0 && own.All[index].Left == 0 {
 		return own.All[index].Entered.Snapshot() > s.reconciled

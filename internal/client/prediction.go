@@ -47,6 +47,9 @@ func (p *Prediction) init(c *Client) {
 	}
 	p.Player.Handle = c.newHandle(&p.Player.Timeline, p.Player, p.Player.Shared)
 	p.Predictors = append(p.Predictors, p.Own)
+	for _, predictor := range p.Predictors {
+		predictor.Loaded = c.Loaded
+	}
 }
 
 // Running reports whether the game's code that is running is a step function.
@@ -102,6 +105,7 @@ func (p *Prediction) Reconcile() {
 	detector.find()
 	p.replayWhereNeeded(c.mirror != nil && c.mirror.Sync(s.progress()) && !c.NoReconciliation)
 	p.Commands.Confirm(s.Step)
+	c.Loading.interrupts = c.Loading.Active
 	if c.NoSmoothing {
 		p.smooth(time.Hour)
 	}
@@ -143,7 +147,7 @@ func (p *Prediction) rollBack(predictor *predict.Predictor) {
 }
 
 func (p *Prediction) addCorrection(predictor *predict.Predictor, presentChanged bool) {
-	if p.client.NoPrediction {
+	if p.client.NoPrediction || p.client.Loading.interrupts {
 		return
 	}
 	if p.correction == nil {

@@ -46,7 +46,11 @@ const (
 
 	Gap = Row + 4 // peer. A packet has shown that some of its commands are missing
 
-	Types = Gap + 1
+	LevelData = Gap + 1 // offset; a level's hash, its size, and a piece of it as text. These come before its first Level
+	Level     = Gap + 2 // 0; the hash of the room's new level, phase
+	Loaded    = Gap + 3 // peer. Its client has loaded that level
+
+	Types = Loaded + 1
 )
 
 // minFields holds the least number of fields of each type.
@@ -55,6 +59,7 @@ var minFields = [Types]int{
 	Received: 1, Event: eventFields, Sent: 2, Backlog: 1, Claim: 3, Follow: 2, Opaque: 1, Streams: 8,
 	Enter: 6, Exit: 3, SentSnapshot: snapshotFields,
 	Row: 2, Row + 1: 2, Row + 2: 2, Row + 3: 2,
+	LevelData: hashFields + 2, Level: hashFields + 1,
 }
 
 // Fits reports whether there is such a type, and it can have that many fields.

@@ -176,6 +176,9 @@ func (l *Log) AddStreams(key int64, c *StreamsInfo) {
 		f[0], f[1] = backlog.From, backlog.To-backlog.From
 	}
 	for _, s := range c.Segments {
+		if s.Stream == link.Level {
+			continue
+		}
 		f := l.Extend(segmentFields)
 		f[0], f[1], f[2] = int64(s.Stream), s.From-c.Backlogs[s.Stream].From, s.To-s.From
 	}

@@ -39,7 +39,13 @@ const (
 	Shared                  // the confirmations of shared steps
 	Announced               // announced events
 	Messages
-	Streams // how many there are
+	Streams // how many there are in every game
+)
+
+// A game with a level has one more stream, which names no entities and is not recorded.
+const (
+	Level      = Streams
+	AllStreams = Level + 1
 )
 
 // Confirms reports whether a client infers refusals from what the stream lacks.

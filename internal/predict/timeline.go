@@ -51,9 +51,10 @@ type Event struct {
 type Timeline struct {
 	Game     *rules.Game
 	Scratch  rules.Scratch
-	Entities []*Entity // by id, including those that ended recently
-	Next     int64     // the step that is running, or runs next
-	Current  *Entity   // whose step function is running; nil in a group's
+	Loaded   *rules.Loaded // of its room or its client
+	Entities []*Entity     // by id, including those that ended recently
+	Next     int64         // the step that is running, or runs next
+	Current  *Entity       // whose step function is running; nil in a group's
 	Running  bool
 	Handle   any // the game's *Step
 	PlayerID uint32

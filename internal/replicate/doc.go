@@ -19,6 +19,7 @@
 //	process acks                   acks.go, sent.go, uncertainty.go
 //	rewind for lag compensation    rewind.go, rewind_index.go
 //	send a leaving player's state  freeze.go
+//	wait while a level loads       suspend.go
 //	record to a journal            record.go
 //	decode on the client           decoder.go, received.go
 //

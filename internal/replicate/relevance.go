@@ -18,7 +18,7 @@ type relevance struct {
 	bases    riderBases
 	regions  []regionArea // by grid
 	updated  bool         // Update has been called
-	inherits bool         // the entities that the player owned before a Restart have yet to enter
+	inherits bool         // the entities that the player owned before a Restart or a Resume have yet to enter
 }
 
 // HasHadSnapshot reports whether the player has been sent the world, on this client or an earlier one.
@@ -31,8 +31,12 @@ func (rv *relevance) Update() {
 	limited := a.radius() > 0
 	own.recycle(s.now)
 	others.recycle(s.now)
-	rv.enterInherited()
 	rv.updated = true
+	if rv.tables.suspended {
+		rv.tables.removeAll()
+		return
+	}
+	rv.enterInherited()
 	for i := 0; i < len(rv.regions) && !rv.tables.Bot; i++ {
 		rv.regions[i].update(rv, a.checkedVersion != rv.rule.version)
 	}

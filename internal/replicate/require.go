@@ -55,6 +55,10 @@ func (rq *requirements) SendableUpTo(purpose link.Stream) int64 { return rq.send
 // The queues share those equally.
 func (rq *requirements) admitRequired(admitted *bitset, room int) {
 	clear(*admitted)
+	if rq.tables.suspended && !rq.tables.closed {
+		rq.holdAll()
+		return
+	}
 	waiting := 0
 	for _, queue := range &rq.queues {
 		waiting += min(len(queue), 1)

@@ -116,11 +116,11 @@ func (s *Store) Capture(n int64) {
 }
 
 // CaptureFinal saves for each viewer the present state of the entities that it may know,
-// for Freeze to send. A viewer that has had no snapshot gets nothing.
+// for Freeze to send. A viewer that has had no snapshot, or is suspended, gets nothing.
 func (s *Store) CaptureFinal(viewers []*Viewer) {
 	var entities []finalEntity
 	for _, v := range viewers {
-		if !v.HasHadSnapshot() {
+		if !v.HasHadSnapshot() || v.suspended {
 			continue
 		}
 		if entities == nil {

@@ -14,6 +14,7 @@ type tables struct {
 	store       *Store
 	peer        uint32
 	closed      bool   // the viewer is no longer in the store
+	suspended   bool   // see Viewer.Suspend
 	own, others table  // the entities that the client predicts, and those that it interpolates
 	known       bitset // the slots of the entities in either table
 	savedUntil  int64  // the latest pacing.savedUntil of any replica

@@ -79,7 +79,9 @@ type Game struct {
 	Kinds   []*Kind // sorted by name
 	Groups  []*Group
 	Grids   []*cells.Grid
-	Edits   bool          // some kind is Editable
+	Edits   bool       // some kind is Editable
+	Level   *LevelType // nil in a game that has none
+	Locals  []Local
 	Shares  bool          // some kind is Shared
 	Rides   bool          // some kind has a field tagged rides
 	Lines   []string      // everything that both sides must agree on

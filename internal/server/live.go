@@ -37,6 +37,7 @@ type liveConnection struct {
 	streams  wire.ServerStreams
 	messages messageReader
 	margin   marginReport
+	upload   levelUpload
 	ack      link.Ack
 	secret   wire.Secret
 	// usedSecret works until an input shows that the welcome with the new one has arrived.
@@ -147,6 +148,12 @@ func (c *liveConnection) readInput(r *bits.Reader, arrived time.Duration) time.D
 		c.queueEvent(link.Own, &room.Codec.Record)
 		room.Recorder.countsSent(p)
 	}
+	if room.Game.Level != nil {
+		c.readLevelReport(r)
+	}
+	if p.Err != nil {
+		return noCommand
+	}
 	return c.readCommands(r, arrived)
 }
 
@@ -233,6 +240,7 @@ func (c *liveConnection) sendSnapshot() {
 	if timeout := r.Network.Timeout; timeout > 0 && r.Store.Now()%ackCheckEvery == 0 && p.Client.Viewer.IgnoresRemovals(timeout+ackSlack) {
 		c.failure = errNoAcks
 	}
+	c.offerLevel()
 	own, shared := p.stepsDue()
 	c.write(own, shared)
 	r.Recorder.snapshotSent(p, own, shared)
@@ -240,6 +248,7 @@ func (c *liveConnection) sendSnapshot() {
 
 func (c *liveConnection) write(ownDue, sharedDue int64) {
 	p, r := c.player, c.player.Room
+	c.streams.Level = wire.LevelState{Exists: r.Game.Level != nil, Loading: p.Loading()}
 	r.Network.header = snapshot.Header{
 		Number: uint32(snapshot.Low(r.Store.Now(), snapshot.NumberBits)), Closing: p.Err != nil, Streams: c.streams.Pending(),
 		SettledAge: p.Client.Viewer.SettledAge(), Lean: p.Client.Viewer.Lean(),
@@ -257,6 +266,7 @@ func (c *liveConnection) writeStreams(room, spare int) *wire.Sections {
 		for stream := range link.Streams {
 			limit.Ends[stream] = c.player.Client.Viewer.SendableUpTo(stream)
 		}
+		c.limitForLevel(&limit)
 		// An ack reports any loss, so this only bounds the memory for a client that sends none.
 		c.streams.Expire(r.Store.Now() - r.Game.Snapshots(maxAckWait))
 		c.streams.Write(&n.sections, &limit)

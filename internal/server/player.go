@@ -45,6 +45,7 @@ type Player struct {
 	payload       []byte         // the message that it joined with
 	earlierInputs command.Counts // of its earlier clients
 	sends         int64          // calls of Send
+	downloads     int            // of the room's level, by all its clients
 	follows       uint64
 	centerIsFixed bool
 	locality      uint64
@@ -71,6 +72,7 @@ func (p *Player) setClient(conn connection, viewer *replicate.Viewer) {
 		Validator:     view.Validator{Rates: p.Room.Game.Rates, Delay: p.Client.Validator.Delay},
 		firstSnapshot: p.nextSnapshot(), lastCommand: new(command.Command),
 	}
+	p.awaitLevel()
 }
 
 // replaceClient has a new client, which knows nothing yet, take the player over.

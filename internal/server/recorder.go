@@ -28,7 +28,8 @@ type Recorder struct {
 	phase            int64
 	cause            journal.EventInfo // of the event that is being judged, if any
 	causedBy         uint32
-	events           []int64 // each open event's words and audience; a stack, since announcing may nest
+	events           []int64                  // each open event's words and audience; a stack, since announcing may nest
+	levels           map[rules.LevelHash]bool // whose data has been recorded
 	touched, changed func(*world.Entity)
 }
 
@@ -40,10 +41,13 @@ func Record(r *Room, log *journal.Log, afterAdvance func(tick int64)) (*Recorder
 	case r.tick != 0 || slices.ContainsFunc(r.Players, func(p *Player) bool { return !p.IsBot() }):
 		return nil, errors.New("the room has already run; start recording before its first Advance")
 	}
-	rec := &Recorder{room: r, log: log, afterAdvance: afterAdvance}
+	rec := &Recorder{room: r, log: log, afterAdvance: afterAdvance, levels: map[rules.LevelHash]bool{}}
 	rec.touched, rec.changed = rec.addEntity, rec.addState
 	r.Recorder, r.Store.Journal = rec, log
 	r.World.Watch()
+	if r.Loaded.Level != nil {
+		rec.levelSet()
+	}
 	for _, p := range r.Players {
 		rec.joined(p)
 	}
@@ -108,6 +112,24 @@ func (rec *Recorder) joined(p *Player) {
 		info.Kind, info.Message = int64(kind.Index), rec.room.Codec.Words
 	}
 	rec.log.AddJoin(p.ID, info)
+}
+
+func (rec *Recorder) levelSet() {
+	if rec == nil {
+		return
+	}
+	level := rec.room.Loaded.Level
+	if !rec.levels[level.Hash] {
+		rec.levels[level.Hash] = true
+		rec.log.AddLevelData(level)
+	}
+	rec.log.AddHashed(journal.Level, 0, level.Hash, rec.phase)
+}
+
+func (rec *Recorder) levelLoaded(p *Player) {
+	if rec != nil {
+		rec.log.Add(journal.Loaded, int64(p.ID))
+	}
 }
 
 func (rec *Recorder) resumed(p *Player) {
@@ -206,7 +228,7 @@ func (rec *Recorder) sectionSent(p *Player, streams *wire.ServerStreams, section
 	info := journal.StreamsInfo{
 		Bits: int64(sections.Bodies[section].Len()), Part: part, Limited: sections.Limited, Segments: sections.Segments[section],
 	}
-	for i := range streams.Outgoing {
+	for i := range info.Backlogs {
 		info.Backlogs[i] = link.Range{From: streams.Outgoing[i].Acked(), To: streams.Outgoing[i].End()}
 	}
 	rec.log.AddStreams(int64(p.ID), &info)

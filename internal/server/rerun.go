@@ -8,6 +8,7 @@ import (
 	"github.com/foretick/foretick/internal/command"
 	"github.com/foretick/foretick/internal/journal"
 	"github.com/foretick/foretick/internal/link"
+	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/schema"
 	"github.com/foretick/foretick/internal/smallfmt"
 	"github.com/foretick/foretick/internal/view"
@@ -25,6 +26,9 @@ func (*OtherPlayers) Error() string { return "the players differ" }
 
 // A Rerun runs a room on a journal, in place of real connections.
 type Rerun struct {
+	// LevelData returns a recorded level.
+	LevelData func(rules.LevelHash) ([]byte, error)
+
 	room *Room
 	ack  link.Ack
 	// What the connections decided during the present Advance:
@@ -56,8 +60,29 @@ func (re *Rerun) Advance(log *journal.Log) error {
 		if record.Type == journal.End {
 			re.end(record, journal.BetweenTicks)
 		}
+		if record.Type == journal.Level {
+			if err := re.setLevel(record); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
+}
+
+// setLevel sets a level that no callback had set, since the rerun has only the game's callbacks.
+func (re *Rerun) setLevel(record journal.Record) error {
+	hash, more := record.Hashed()
+	if more[0] != journal.BetweenTicks || hash == re.room.Loaded.Hash() {
+		return nil
+	}
+	if re.room.Game.Level == nil {
+		return journal.ErrDamaged
+	}
+	data, err := re.LevelData(hash)
+	if err == nil && re.room.SetLevel(data) != nil {
+		return journal.ErrDamaged
+	}
+	return err
 }
 
 func (re *Rerun) readDecisions(log *journal.Log) {
@@ -90,7 +115,7 @@ func (re *Rerun) receive(record journal.Record) error {
 		}
 	case journal.End:
 		re.end(record, journal.Receiving)
-	case journal.Resume, journal.Ack, journal.Gap, journal.Command, journal.Received:
+	case journal.Resume, journal.Ack, journal.Gap, journal.Command, journal.Received, journal.Loaded:
 		p := re.room.byID[uint32(record.Key)]
 		if p == nil || p.IsBot() {
 			return &OtherPlayers{smallfmt.Sprintf("player %d playing on", record.Key), "no such client"}
@@ -134,6 +159,8 @@ func (re *Rerun) receiveFrom(p *Player, record journal.Record) error {
 			return journal.ErrDamaged
 		}
 		p.Client.Viewer.Acknowledge(&re.ack, arrived, held)
+	case journal.Loaded:
+		p.levelLoaded()
 	case journal.Gap:
 		p.Client.Commands.AwaitRepeat()
 	case journal.Command:

@@ -61,6 +61,7 @@ type Room struct {
 	On         Callbacks
 	Game       *rules.Game
 	Codec      wire.Codec
+	Loaded     *rules.Loaded
 	World      *world.World
 	Store      *replicate.Store
 	Entities   Entities
@@ -74,7 +75,8 @@ type Room struct {
 	Now        time.Duration
 
 	format     *command.Format
-	present    *livePresent // nil until a step needs it
+	present    *livePresent  // nil until a step needs it
+	offered    *offeredLevel // nil until the room has a level
 	byID       map[uint32]*Player
 	byLocality []*Player // the order of their snapshots
 	lastID     uint32
@@ -89,6 +91,7 @@ func NewRoom(game *rules.Game) *Room {
 		Game: game, Codec: wire.NewCodec(game), World: world.New(game), MaxPlayers: defaultMaxPlayers,
 		format: command.NewFormat(game.Input, game.Rates), byID: map[uint32]*Player{},
 	}
+	r.Loaded = game.Load()
 	r.Store = replicate.NewStore(game, r.World)
 	r.Entities, r.Events, r.Network = Entities{room: r}, Events{room: r}, newNetwork(r)
 	r.Store.Origin = func(*world.Entity, uint64) (at [3]float64, ok bool) { return at, false }

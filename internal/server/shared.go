@@ -25,6 +25,7 @@ type memberOwner struct {
 func newSharedTimeline(r *Room) *SharedTimeline {
 	t := &SharedTimeline{room: r}
 	t.Init(effects{room: r}, r.format, r.Game, r.Codec.Scratch, r.format.SelfHistory()+r.Game.Steps(command.MaxWait+command.RepeatWait))
+	t.Loaded = r.Loaded
 	return t
 }
 

@@ -30,8 +30,9 @@ type Stepper struct {
 
 	player      *Player // whose steps these are
 	bot         *bot
-	members     int   // of groups, that it owns
-	lastClamped int64 // the Seq of a command
+	members     int             // of groups, that it owns
+	ended       command.Command // stands for no input, which a group's step gets while the player is loading a level
+	lastClamped int64           // the Seq of a command
 	// SharedTimeline runs the steps of a player that owns members. It has run ranShared of
 	// them during the room's step sharedDue.
 	sharedDue int64
@@ -42,7 +43,7 @@ func (s *Stepper) init(p *Player) {
 	r := p.Room
 	s.player = p
 	s.Init(effects{r, p}, r.format, view.NewScene(r.Game, r.Codec.Scratch, nil), r.format.SelfHistory())
-	s.PlayerID, s.Next = p.ID, r.step
+	s.PlayerID, s.Next, s.Loaded = p.ID, r.step, r.Loaded
 	if r.Shared != nil {
 		s.Next = r.Shared.Next
 		s.Share(&r.Shared.Shared, func(id uint64) bool { return p.Client.Viewer.Predicts(id) })
@@ -75,6 +76,11 @@ func (s *Stepper) takeCommand() *command.Command {
 		return s.bot.commandFor(s.player, s.Next)
 	}
 	latest := s.player.Client.Commands.Take(s.Next)
+	if s.player.Loading() {
+		s.ended = *latest
+		s.ended.End = 0
+		return &s.ended
+	}
 	if s.Next >= latest.End {
 		s.CorrectionCauses.MissingInputs++
 		s.CorrectionCauses.LastMissing = s.Next
@@ -85,6 +91,10 @@ func (s *Stepper) takeCommand() *command.Command {
 func (s *Stepper) run(latest *command.Command) {
 	p, r, seen := s.player, s.player.Room, &s.Scene.Others.View
 	p.Client.lastCommand = latest
+	if p.Loading() {
+		s.SkipTo(s.Next + 1)
+		return
+	}
 	if len(s.Entities) == 0 || p.Err != nil {
 		s.Next++
 		return

@@ -27,9 +27,9 @@ const (
 
 // A StreamLimit bounds what one snapshot carries.
 type StreamLimit struct {
-	Room  int                 // bytes
-	Spare int                 // those that no entity needs, which repeats may take
-	Ends  [link.Streams]int64 // offsets that the streams must not pass
+	Room  int                    // bytes
+	Spare int                    // those that no entity needs, which repeats may take
+	Ends  [link.AllStreams]int64 // offsets that the streams must not pass
 }
 
 // Sections holds the reliable data of one snapshot, with a section for each packet that has any.
@@ -41,13 +41,16 @@ type Sections struct {
 }
 
 // quotas holds the bytes that each stream sends in one snapshot.
-type quotas [link.Streams]int
+type quotas [link.AllStreams]int
 
 // Write writes the reliable data of one snapshot.
 func (s *ServerStreams) Write(into *Sections, limit *StreamLimit) {
 	var wanted quotas
 	for i := range s.Outgoing {
 		wanted[i] = s.Outgoing[i].Unsent(limit.Ends[i])
+	}
+	if !s.Level.Loading {
+		wanted[link.Level] = 0
 	}
 	left, used := s.share(wanted, limit.Room)
 	into.Limited = left != wanted
@@ -72,7 +75,7 @@ func (s *ServerStreams) share(wanted quotas, room int) (given quotas, used int) 
 	room = max(room, used+othersRoom)
 	for given != wanted.withOwn(given[link.Own]) {
 		if s.turnLeft == 0 || given[s.turn] == wanted[s.turn] {
-			s.turn = s.turn%(link.Streams-1) + 1
+			s.turn = s.turn%(link.AllStreams-1) + 1
 			s.turnLeft = turnBytes
 			continue
 		}
@@ -114,7 +117,10 @@ func (s *ServerStreams) writeSection(into *Sections, left *quotas) {
 	}
 	w.Reset()
 	s.Incoming.WriteAck(w)
-	for i := range link.Streams {
+	for i := range link.AllStreams {
+		if i == link.Level && (!s.Level.Exists || !w.Bool(s.Level.Loading)) {
+			break
+		}
 		sender, last := &s.Outgoing[i], link.Range{}
 		for left[i] > 0 && w.Len()/8 < room {
 			w.Bool(true)

@@ -19,31 +19,44 @@ func ResendAfter(rates clock.Rates, roundTrip time.Duration) time.Duration {
 	return roundTrip + roundTrip/4 + 3*rates.SnapshotTime(1)
 }
 
+// A LevelState is what a section says of the level, besides the segments of its stream.
+type LevelState struct {
+	Exists  bool // the game has a level; otherwise a section says nothing of it
+	Loading bool // the server is waiting for the client to load it
+}
+
 // ServerStreams is the server's end of a connection's reliable streams. Those from the
 // server travel in snapshots, and the client's messages in input packets.
 type ServerStreams struct {
-	Outgoing [link.Streams]link.SelectiveSender
-	Incoming link.Receiver
+	Outgoing   [link.AllStreams]link.SelectiveSender
+	Incoming   link.Receiver
+	Level      LevelState
+	LevelBytes int64 // sent of the level's stream, with repeats
 
 	turn     link.Stream // which of the streams besides the player's own sends next
 	turnLeft int         // bytes
 }
 
-// Backlog returns how many bytes of all the outgoing streams are not acknowledged.
+// Backlog returns how many bytes of the streams of events and messages are not acknowledged.
 func (s *ServerStreams) Backlog() (bytes int) {
-	for i := range s.Outgoing {
+	for i := range link.Streams {
 		bytes += s.Outgoing[i].Backlog()
 	}
 	return bytes
 }
 
 // Pending reports whether the next snapshot must carry the streams.
-func (s *ServerStreams) Pending() bool { return s.Incoming.OwesAck() || s.Backlog() > 0 }
+func (s *ServerStreams) Pending() bool {
+	return s.Incoming.OwesAck() || s.Backlog() > 0 || s.Level.Loading
+}
 
 // Sent records the packet that carried a section's segments.
 func (s *ServerStreams) Sent(segments []link.Segment, packet snapshot.PacketID) {
 	for _, segment := range segments {
 		s.Outgoing[segment.Stream].Sent(segment.Range, packet)
+		if segment.Stream == link.Level {
+			s.LevelBytes += int64(segment.Size())
+		}
 	}
 }
 
@@ -63,8 +76,9 @@ func (s *ServerStreams) Expire(n int64) {
 
 // ClientStreams is the client's end of the streams.
 type ClientStreams struct {
-	Incoming [link.Streams]link.Assembler
+	Incoming [link.AllStreams]link.Assembler
 	Outgoing link.Sender
+	Level    LevelState
 }
 
 // Write writes the streams' section of an input packet, with at most room bytes of messages.
@@ -77,10 +91,14 @@ func (s *ClientStreams) Write(w *bits.Writer, room int, now, resendAfter time.Du
 // reports whether some record that was queued by then has yet to arrive.
 func (s *ClientStreams) Read(r *bits.Reader, now time.Duration) (behind [link.Streams]bool) {
 	s.Outgoing.ReadAck(r, now)
-	for i := range s.Incoming {
+	for i := range link.Streams {
 		for r.Bool() {
 			behind[i] = !s.Incoming[i].Read(r)
 		}
+	}
+	s.Level.Loading = s.Level.Exists && r.Bool()
+	for s.Level.Loading && r.Bool() {
+		s.Incoming[link.Level].Read(r)
 	}
 	return behind
 }

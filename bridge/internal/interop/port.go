@@ -33,8 +33,10 @@ type Port[I any] struct {
 	grids   []*gridPacker
 	scratch rules.Scratch
 	input   I
-	hold    []int      // the words of the input that are tagged hold
-	words   [2][]int64 // of the last input, and of a neutral one
+	hold    []int        // the words of the input that are tagged hold
+	words   [2][]int64   // of the last input, and of a neutral one
+	level   *rules.Level // that the page was last told of
+	levels  int
 	reply   []byte
 	queued  []byte // the corrections, events and messages of this frame
 }
@@ -109,7 +111,12 @@ func (p *Port[I]) Frame() []byte {
 	}
 	c.Frame(dt, p.input)
 
-	s := status{c.Playing(), c.Err() != nil, c.ID(), c.Following(), milliseconds(c.Shown()), statsOf(c.Stats())}
+	if p.level != p.core.Loaded.Level {
+		p.level = p.core.Loaded.Level
+		p.levels++
+	}
+	progress, loading := c.Loading()
+	s := status{c.Playing(), c.Err() != nil, c.ID(), c.Following(), milliseconds(c.Shown()), statsOf(c.Stats()), loading, progress, p.levels}
 	p.reply = statuses.append(p.reply[:0], unsafe.Pointer(&s))
 	p.draw(&p.core.Display.Scene)
 	if r.raw {

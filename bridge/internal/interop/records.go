@@ -51,6 +51,9 @@ type status struct {
 	following      foretick.ID
 	shown          float64
 	stats          stats
+	loading        bool
+	progress       float64
+	levels         int // how many the client has had
 }
 
 type stats struct {

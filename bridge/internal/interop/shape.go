@@ -2,7 +2,8 @@
 // plain bytes in wasm memory, which bridge.js reads and writes in place.
 //
 // A value is its numbers, bools and strings in order of declaration, with no
-// padding, little-endian. A string is a 32-bit length and that much UTF-8.
+// padding, little-endian. A string is a 32-bit length and that much UTF-8. A slice, which
+// only a level can hold, is a 32-bit length and that many elements.
 package interop
 
 import (
@@ -15,7 +16,7 @@ import (
 )
 
 // A Shape describes a type to values.js: {type: "float32"} and the like,
-// {type: "string", maxlen}, {type: "array", of, length} or
+// {type: "string", maxlen}, {type: "array", of, length}, {type: "slice", of} or
 // {type: "struct", fields: [[name, shape], ...]}.
 type Shape = map[string]any
 
@@ -24,7 +25,7 @@ func shapeOf(plan *schema.Plan) Shape {
 	return takeShape(plan.Type, &leaves)
 }
 
-// takeShape removes the leaves that it describes.
+// takeShape removes the leaves that it describes. A level has none, so its leaves are nil.
 func takeShape(t reflect.Type, leaves *[]*schema.Leaf) Shape {
 	switch t.Kind() {
 	case reflect.Struct:
@@ -37,8 +38,16 @@ func takeShape(t reflect.Type, leaves *[]*schema.Leaf) Shape {
 		element := Shape{"type": "bool"} // stands in where the length is 0
 		for range t.Len() {
 			element = takeShape(t.Elem(), leaves)
+			if leaves == nil {
+				break
+			}
 		}
 		return Shape{"type": "array", "of": element, "length": t.Len()}
+	case reflect.Slice:
+		return Shape{"type": "slice", "of": takeShape(t.Elem(), leaves)}
+	}
+	if leaves == nil {
+		return Shape{"type": KindOf(t).String()}
 	}
 	leaf := (*leaves)[0]
 	*leaves = (*leaves)[1:]
@@ -100,8 +109,12 @@ func Describe(game *rules.Game) map[string]any {
 			kinds[i] = describeGrid(kind)
 		}
 	}
-	return map[string]any{
+	parts := map[string]any{
 		"kinds": kinds, "input": shapeOf(game.Input), "request": shapeOf(requests.plan), "options": shapeOf(optionSets.plan),
 		"status": shapeOf(statuses.plan), "outcome": shapeOf(outcomes.plan), "correction": shapeOf(corrections.plan),
 	}
+	if game.Level != nil {
+		parts["level"] = takeShape(game.Level.Type, nil)
+	}
+	return parts
 }

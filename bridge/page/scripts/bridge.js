@@ -1,12 +1,13 @@
 // Plays a foretick game from a page. The game's own Go code runs as wasm.
 
 import { GridReader } from "./grid.js";
+import { LevelStore } from "./levels.js";
 import { PictureReader } from "./picture.js";
 import { load } from "./program.js";
 
 /** @import { Handle, Program } from "./program.js" */
 
-/** @typedef {{ input: object, entities: object, singletons: object, events: object, messages: object, grids?: object }} Game The type that package declare generates. */
+/** @typedef {{ input: object, level?: object, entities: object, singletons: object, events: object, messages: object, grids?: object }} Game The type that package declare generates. */
 /** @template T @typedef {T & { id: number, own: boolean }} Entity */
 /** @template T @typedef {import("./grid.js").Grid<T>} Grid */
 /** @template T @typedef {T extends object ? { [K in keyof T]?: Some<T[K]> } : T} Some A value whose missing parts are zero. */
@@ -59,7 +60,7 @@ import { load } from "./program.js";
 
 const STATUSES = /** @type {const} */ (["foreseen", "confirmed", "cancelled", "announced"]);
 const [FROM_PAGE, FROM_PILOT, NEUTRAL] = [0, 1, 2];
-const [CORRECTION_TAG, END_TAG] = [0xfffe, 0xffff];
+const [LEVEL_TAG, CORRECTION_TAG, END_TAG] = [-1, 0xfffe, 0xffff];
 const CONDITIONS = /** @type {const} */ (["rtt", "jitter", "reorder", "loss", "burst", "duplicate", "bytesPerSecond"]);
 
 /** A visible page that runs no frame for this many ms is treated as hidden. */
@@ -79,15 +80,17 @@ const QUIET = 100;
  * @param {string} [settings.transport] Forces "webtransport" or "websocket".
  * @param {NamedMessage<G>} [settings.join] The message to join with.
  * @param {boolean} [settings.raw] Keeps `client.raw` filled.
+ * @param {boolean} [settings.storeLevels] With false, levels are neither read from the browser's storage nor kept there.
  * @param {Link} [settings.link] Adds simulated conditions to the real network.
  * @returns {Promise<Client<G>>}
  */
 export async function connect(url, settings = {}) {
-  const { ticket = "", room = "", wasm = import.meta.resolve("./game.wasm"), transport = "", join, raw = false, link } = settings;
+  const { ticket = "", room = "", wasm = import.meta.resolve("./game.wasm"), transport = "", join, raw = false, link, storeLevels = true } = settings;
   if (typeof ticket !== "string" || typeof room !== "string") throw new TypeError("ticket and room must be strings");
   const program = await load(new URL(wasm, location.href).href);
   const waker = { wake() {} };
-  const handle = await program.dial({ url, transport, simulated: link !== undefined, onPacket: () => waker.wake() });
+  const levels = storeLevels ? new LevelStore() : undefined;
+  const handle = await program.dial({ url, transport, simulated: link !== undefined, onPacket: () => waker.wake(), levels });
   return new Client(program, handle, waker, { ticket, room, join, raw, link });
 }
 
@@ -109,6 +112,12 @@ export class Client {
   following = 0;
   /** The time on the server's clock at which others are drawn, in ms. */
   shown = 0;
+  /** The room's level, once it has loaded. Each new level is a new object. @type {G["level"] | undefined} */
+  level = undefined;
+  /** Whether the server is waiting for the client to load a level. */
+  loading = false;
+  /** The share of that level that it has, from 0 to 1. */
+  progress = 0;
   /** Why the connection has ended. @type {Ending | undefined} */
   ending = undefined;
 
@@ -125,6 +134,8 @@ export class Client {
   #lastFrame = performance.now();
   #lastAsked = -Infinity;
   #timer = 0;
+  /** How many levels it has had. */
+  #levels = 0;
   #leaving = false;
 
   /**
@@ -205,16 +216,18 @@ export class Client {
     const reply = this.#handle.frame();
     if (this.#program.exited) return;
     const status = codecs.status.read(cursor.seek(reply), this.#status);
-    ({ playing: this.playing, id: this.id, following: this.following, shown: this.shown } = status);
+    ({ playing: this.playing, id: this.id, following: this.following, shown: this.shown, loading: this.loading, progress: this.progress } = status);
     this.#seen.read(cursor);
     if (this.#request.raw) this.#raw.read(cursor);
     this.#grids.read(cursor);
-    this.#deliver();
+    const calls = this.#readCalls();
+    if (status.levels !== this.#levels) this.#readLevel(status.levels);
+    if (calls) for (const call of calls) this.#call(...call);
     if (status.ended && !this.ending) this.#finish();
   }
 
   /** Reads all corrections, events and messages before calling any handler, since a handler may call into Go. */
-  #deliver() {
+  #readCalls() {
     const { cursor, codecs, kinds } = this.#program;
     /** @type {[number, ...unknown[]][] | undefined} */
     let pending;
@@ -224,7 +237,15 @@ export class Client {
       if (outcome) outcome.status = STATUSES[outcome.status];
       (pending ??= []).push([tag, value, outcome]);
     }
-    if (pending) for (const call of pending) this.#call(...call);
+    return pending;
+  }
+
+  /** @param {number} count */
+  #readLevel(count) {
+    const { cursor, codecs } = this.#program;
+    this.#levels = count;
+    this.level = codecs.level.read(cursor.seek(this.#handle.level()));
+    this.#call(LEVEL_TAG, this.level);
   }
 
   /** @param {number} tag @param {unknown[]} values */
@@ -272,6 +293,11 @@ export class Client {
   /** @template {keyof G["messages"]} K @param {K} kind @param {(message: G["messages"][K]) => void} handler */
   onMessage(kind, handler) {
     this.#listen(this.#kind(kind, "messages").index, handler);
+  }
+
+  /** Calls the handler with each new level, before any of its entities is in the picture. @param {(level: G["level"]) => void} handler */
+  onLevel(handler) {
+    this.#listen(LEVEL_TAG, handler);
   }
 
   /** @param {(correction: Correction) => void} handler */

@@ -10,6 +10,7 @@ import { Cursor, codecOf } from "./values.js";
  * @property {number} inbox The address to write arguments at.
  * @property {any} extras
  * @property {() => number} frame Returns the address of its reply.
+ * @property {() => number} level In a game that has one, returns the address of the client's level.
  * @property {(ticket: string, room: string) => string} ask
  * @property {(kind: number) => string} send
  * @property {(kind: number) => string} joinWith
@@ -21,9 +22,9 @@ import { Cursor, codecOf } from "./values.js";
 
 /** @typedef {"entities" | "singletons" | "grids" | "events" | "messages"} Role */
 /** @typedef {{ name: string, role: Role, index: number, codec: Codec, grid?: import("./grid.js").Geometry }} Kind */
-/** @typedef {"input" | "request" | "options" | "status" | "outcome" | "correction"} Part */
+/** @typedef {"input" | "request" | "options" | "status" | "outcome" | "correction" | "level"} Part Only some games have the last. */
 /** @typedef {Record<Part, Shape> & { kinds: (Pick<Kind, "name" | "role" | "grid"> & { shape: Shape })[] }} Description */
-/** @typedef {{ url: string, transport: string, simulated: boolean, onPacket: () => void }} Dial */
+/** @typedef {{ url: string, transport: string, simulated: boolean, onPacket: () => void, levels?: import("./levels.js").LevelStore }} Dial */
 
 /**
  * @typedef {object} Program

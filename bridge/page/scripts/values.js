@@ -4,7 +4,7 @@
  * @typedef {object} Shape A Go type.
  * @property {string} type Its reflect.Kind.
  * @property {number} maxlen Of a string, in bytes.
- * @property {Shape} of An array's elements.
+ * @property {Shape} of The elements of an array or a slice.
  * @property {number} length Of an array.
  * @property {[string, Shape][]} fields Of a struct.
  */
@@ -162,6 +162,30 @@ function arrayCodec({ of, length }, name, checked) {
   };
 }
 
+/** @type {Record<string, { BYTES_PER_ELEMENT: number, new (buffer: ArrayBuffer): unknown }>} */
+const typedArrays = {
+  int8: Int8Array, int16: Int16Array, int32: Int32Array, int64: BigInt64Array,
+  uint8: Uint8Array, uint16: Uint16Array, uint32: Uint32Array, uint64: BigUint64Array,
+  float32: Float32Array, float64: Float64Array,
+};
+
+/** Only a level holds slices, and a page never writes one. @param {Shape} shape @param {string} name @returns {Codec} */
+function sliceCodec({ of }, name) {
+  const element = codecOf(of, `${name}[]`);
+  const Typed = typedArrays[of.type];
+  return {
+    read(c) {
+      const length = c.view.getUint32(c.take(4), true);
+      if (!Typed) return Array.from({ length }, () => element.read(c));
+      const start = c.take(length * Typed.BYTES_PER_ELEMENT);
+      return new Typed(c.memory.buffer.slice(start, c.at));
+    },
+    write() {
+      throw new TypeError(`${name} cannot be written`);
+    },
+  };
+}
+
 /** @param {Shape} shape @param {string} name @param {boolean} checked @returns {Codec} */
 function structCodec({ fields }, name, checked) {
   const keys = fields.map(([key]) => key);
@@ -189,6 +213,8 @@ export function codecOf(shape, name, checked = false) {
       return structCodec(shape, name, checked);
     case "array":
       return arrayCodec(shape, name, checked);
+    case "slice":
+      return sliceCodec(shape, name);
     case "string":
       return textCodec(shape, name);
     default:
