@@ -11,6 +11,7 @@ import (
 
 	"github.com/foretick/foretick"
 	"github.com/foretick/foretick/bridge/internal/interop"
+	core "github.com/foretick/foretick/internal/client"
 	"github.com/foretick/foretick/internal/inspect"
 	"github.com/foretick/foretick/transport"
 	"github.com/foretick/foretick/transport/web"
@@ -83,9 +84,16 @@ func (e *exporter[I]) dial(request, resolve, reject js.Value) {
 	}
 	client := e.game.NewClient(wrap(conn))
 	client.SetRedial(func() transport.Conn { return wrap(transport.Dialing(dial)) })
-	bindLevel(h, inspect.Client(client), request.Get("levels"))
+	useStore(&inspect.Client(client).Loading, request.Get("levels"))
 	e.bindClient(h, client)
 	resolve.Invoke(h.object)
+}
+
+// useStore has the client of a game with a level keep its levels in the page's store.
+func useStore(loading *core.Loading, store js.Value) {
+	if loader, ok := loading.Loader.(interface{ UseStore(*core.Loading, js.Value) }); ok {
+		loader.UseStore(loading, store)
+	}
 }
 
 // bindClient adds the methods that drive client to the page's handle.

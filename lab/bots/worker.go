@@ -85,7 +85,7 @@ func (w *worker[I]) frame() error {
 func (w *worker[I]) until(what string, done func(*bot[I]) bool) error {
 	deadline := time.Now().Add(serverTimeout)
 	for _, b := range w.connected {
-		if err := w.while(func() bool { return !done(b) && time.Now().Before(deadline) }); err != nil {
+		if err := w.while(func() bool { return !done(b) && b.mayWait(&deadline) }); err != nil {
 			return err
 		}
 		if !done(b) {
@@ -93,6 +93,14 @@ func (w *worker[I]) until(what string, done func(*bot[I]) bool) error {
 		}
 	}
 	return nil
+}
+
+// mayWait puts the deadline off while the bot loads a level. The server ends a load that stalls.
+func (b *bot[I]) mayWait(deadline *time.Time) bool {
+	if _, loading := b.client.Loading(); loading {
+		*deadline = time.Now().Add(serverTimeout)
+	}
+	return time.Now().Before(*deadline)
 }
 
 // audit asks the server what became of each bot's inputs.

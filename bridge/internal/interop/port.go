@@ -36,7 +36,6 @@ type Port[I any] struct {
 	hold    []int        // the words of the input that are tagged hold
 	words   [2][]int64   // of the last input, and of a neutral one
 	level   *rules.Level // that the page was last told of
-	levels  int
 	reply   []byte
 	queued  []byte // the corrections, events and messages of this frame
 }
@@ -111,12 +110,8 @@ func (p *Port[I]) Frame() []byte {
 	}
 	c.Frame(dt, p.input)
 
-	if p.level != p.core.Loaded.Level {
-		p.level = p.core.Loaded.Level
-		p.levels++
-	}
 	progress, loading := c.Loading()
-	s := status{c.Playing(), c.Err() != nil, c.ID(), c.Following(), milliseconds(c.Shown()), statsOf(c.Stats()), loading, progress, p.levels}
+	s := status{c.Playing(), c.Err() != nil, c.ID(), c.Following(), milliseconds(c.Shown()), statsOf(c.Stats()), loading, progress, p.newLevel()}
 	p.reply = statuses.append(p.reply[:0], unsafe.Pointer(&s))
 	p.draw(&p.core.Display.Scene)
 	if r.raw {
@@ -128,6 +123,15 @@ func (p *Port[I]) Frame() []byte {
 	p.reply = binary.LittleEndian.AppendUint16(append(p.reply, p.queued...), endTag)
 	p.queued = p.queued[:0]
 	return p.reply
+}
+
+// newLevel returns the address of the level's data, or 0 if the page has been given that already.
+func (p *Port[I]) newLevel() int {
+	if p.level == p.core.Loaded.Level {
+		return 0
+	}
+	p.level = p.core.Loaded.Level
+	return int(uintptr(unsafe.Pointer(unsafe.SliceData(p.level.Data))))
 }
 
 // releaseInput zeroes the input, except for its fields tagged hold.

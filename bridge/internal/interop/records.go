@@ -53,7 +53,7 @@ type status struct {
 	stats          stats
 	loading        bool
 	progress       float64
-	levels         int // how many the client has had
+	newLevel       int // the address of the level's data, in the first frame that has it
 }
 
 type stats struct {

@@ -134,8 +134,6 @@ export class Client {
   #lastFrame = performance.now();
   #lastAsked = -Infinity;
   #timer = 0;
-  /** How many levels it has had. */
-  #levels = 0;
   #leaving = false;
 
   /**
@@ -221,7 +219,7 @@ export class Client {
     if (this.#request.raw) this.#raw.read(cursor);
     this.#grids.read(cursor);
     const calls = this.#readCalls();
-    if (status.levels !== this.#levels) this.#readLevel(status.levels);
+    if (status.newLevel) this.#readLevel(status.newLevel);
     if (calls) for (const call of calls) this.#call(...call);
     if (status.ended && !this.ending) this.#finish();
   }
@@ -240,11 +238,10 @@ export class Client {
     return pending;
   }
 
-  /** @param {number} count */
-  #readLevel(count) {
+  /** @param {number} address */
+  #readLevel(address) {
     const { cursor, codecs } = this.#program;
-    this.#levels = count;
-    this.level = codecs.level.read(cursor.seek(this.#handle.level()));
+    this.level = codecs.level.read(cursor.seek(address));
     this.#call(LEVEL_TAG, this.level);
   }
 

@@ -10,7 +10,6 @@ import { Cursor, codecOf } from "./values.js";
  * @property {number} inbox The address to write arguments at.
  * @property {any} extras
  * @property {() => number} frame Returns the address of its reply.
- * @property {() => number} level In a game that has one, returns the address of the client's level.
  * @property {(ticket: string, room: string) => string} ask
  * @property {(kind: number) => string} send
  * @property {(kind: number) => string} joinWith

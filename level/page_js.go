@@ -1,4 +1,4 @@
-package bridge
+package level
 
 import (
 	"syscall/js"
@@ -8,19 +8,15 @@ import (
 
 // A pageCache is the page's store of levels, behind the client's own in memory.
 type pageCache struct {
-	memory client.LevelCache
-	store  js.Value // a LevelStore of levels.js
+	memory Cache
+	store  js.Value // a LevelStore of the bridge's levels.js
 }
 
-// bindLevel gives a client the page's store, and lets the page read its level.
-func bindLevel(h *handle, core *client.Client, store js.Value) {
-	if core.Loading.Loader == nil {
-		return
-	}
+// UseStore is for package bridge. It is here so that a game with no level does not link it.
+func (*loader) UseStore(loading *client.Loading, store js.Value) {
 	if store.Truthy() {
-		core.Loading.Cache = pageCache{core.Loading.Cache, store}
+		loading.Cache = pageCache{loading.Cache, store}
 	}
-	h.add("level", func([]js.Value) any { return address(core.Loaded.Level.Data) })
 }
 
 func (c pageCache) Get(hash [32]byte) ([]byte, bool) {
