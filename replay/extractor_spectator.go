@@ -20,8 +20,6 @@ type spectatorExtractor struct {
 	used  [2]int32              // how many indexes of each table were ever allocated
 	free  [2][]int32
 	freed []slot // by the current snapshot, which still draws them, so they are reused only after it
-	// levelTick is the tick from which the present level is drawn. No entity is drawn before it.
-	levelTick int64
 }
 
 type shownEntity struct {
@@ -32,7 +30,7 @@ type shownEntity struct {
 func (s *spectatorExtractor) words() int { return s.world.words }
 
 func (s *spectatorExtractor) clone() extractor {
-	return &spectatorExtractor{world: s.world.clone(), shown: maps.Clone(s.shown), used: s.used, levelTick: s.levelTick, free: [2][]int32{slices.Clone(s.free[0]), slices.Clone(s.free[1])}}
+	return &spectatorExtractor{world: s.world.clone(), shown: maps.Clone(s.shown), used: s.used, free: [2][]int32{slices.Clone(s.free[0]), slices.Clone(s.free[1])}}
 }
 
 func (s *spectatorExtractor) apply(r journal.Record, f *feed) error {
@@ -59,7 +57,8 @@ func (s *spectatorExtractor) receives(r journal.Record, peer int64) bool {
 func (s *spectatorExtractor) capture(f *feed) error {
 	changesLevel := f.levels.client != f.levels.room
 	if changesLevel {
-		s.changeLevel(f)
+		f.levels.client = f.levels.room
+		f.addLevel(f.snapshot, false)
 	}
 	f.addSnapshot(journal.SnapshotInfo{Snapshot: f.snapshot}, 0, snapshot.AllParts)
 	if changesLevel {
@@ -68,7 +67,7 @@ func (s *spectatorExtractor) capture(f *feed) error {
 		}
 	}
 	for _, c := range s.world.changes {
-		if err := s.show(c, f); err != nil {
+		if err := s.show(c, changesLevel, f); err != nil {
 			return err
 		}
 	}
@@ -85,26 +84,16 @@ func (s *spectatorExtractor) capture(f *feed) error {
 	return f.checkSize()
 }
 
-// changeLevel has the room's level drawn from the present snapshot on, or from the start if nothing has been drawn.
-func (s *spectatorExtractor) changeLevel(f *feed) {
-	if s.used != [2]int32{} {
-		s.levelTick = f.snapshot * f.game.TicksPerSnapshot
-	}
-	f.levels.client = f.levels.room
-	f.addLevel(f.snapshot, levelState{hash: f.levels.room, from: s.levelTick * view.TickUnit})
-}
-
-// reenterAll ends the replica of each entity that lives on, so that none is blended from one level to the next.
+// reenterAll ends every replica where the first view of the present snapshot is drawn, and has the
+// entities that live on enter again there. So none is drawn on another level, or blended between two.
 func (s *spectatorExtractor) reenterAll(f *feed) error {
 	for _, id := range slices.Sorted(maps.Keys(s.shown)) {
-		e := s.world.entities[id]
-		if e == nil {
-			continue
-		}
-		if err := s.hide(id, s.levelTick, f); err != nil {
+		if err := s.hide(id, (f.snapshot-1)*f.game.TicksPerSnapshot, f); err != nil {
 			return err
 		}
-		s.world.markChanged(id, e)
+		if e := s.world.entities[id]; e != nil {
+			s.world.markChanged(id, e)
+		}
 	}
 	return nil
 }
@@ -116,7 +105,7 @@ func (s *spectatorExtractor) hide(id, until int64, f *feed) error {
 	return f.addExit(at, 0, until)
 }
 
-func (s *spectatorExtractor) show(c change, f *feed) error {
+func (s *spectatorExtractor) show(c change, changesLevel bool, f *feed) error {
 	e, now := s.world.entities[c.id], f.snapshot*f.game.TicksPerSnapshot
 	was, isShown := s.shown[c.id]
 	if e == nil && c.despawnTick == 0 || e != nil && c.despawnTick != 0 {
@@ -143,7 +132,9 @@ func (s *spectatorExtractor) show(c change, f *feed) error {
 	case !isShown:
 		was = shownEntity{slot: s.allocSlot(own)}
 	}
-	was.since = max(was.since, s.levelTick)
+	if changesLevel {
+		was.since = now - f.game.TicksPerSnapshot
+	}
 	if e.teleported {
 		was.teleport = f.snapshot
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/foretick/foretick/internal/journal"
 	"github.com/foretick/foretick/internal/rules"
-	"github.com/foretick/foretick/internal/view"
 	"github.com/foretick/foretick/level"
 )
 
@@ -69,30 +68,24 @@ func (l *levelReader) add(data *[]byte, wanted rules.LevelHash, r journal.Record
 	return nil
 }
 
-// A levelState is a client's level, from some View.Time on. A zero hash is no level.
-type levelState struct {
-	hash    rules.LevelHash
-	loading bool
-	from    int64
-}
-
-// feedLevels follows the level of one feed.
+// feedLevels follows the level of one feed. A zero hash is no level.
 type feedLevels struct {
-	room, client  rules.LevelHash // as far as the recording has been read
-	current, next levelState      // as far as it has been delivered
+	room, client rules.LevelHash // as far as the recording has been read
+	delivered    rules.LevelHash
+	loading      bool // as delivered
 }
 
-// addLevel queues a change of the client's level, ahead of snapshot n.
-func (f *feed) addLevel(n int64, s levelState) {
+// addLevel queues the client's level, ahead of snapshot n.
+func (f *feed) addLevel(n int64, loading bool) {
 	if f.game.Level != nil {
-		f.snapshots.AddHashed(journal.Level, n, s.hash, journal.Flag(s.loading), s.from)
+		f.snapshots.AddHashed(journal.Level, n, f.levels.client, journal.Flag(loading))
 	}
 }
 
 // take takes a record that addLevel made.
 func (l *feedLevels) take(r journal.Record) {
 	hash, more := r.Hashed()
-	l.current, l.next = l.next, levelState{hash, more[0] != 0, more[1]}
+	l.delivered, l.loading = hash, more[0] != 0
 }
 
 // followPlayersLevel applies any record for a player that had a client. Its picture is
@@ -106,25 +99,22 @@ func (f *feed) followPlayersLevel(r journal.Record) error {
 	default:
 		return nil
 	}
-	f.addLevel(f.snapshot+1, levelState{hash: l.client, loading: r.Type != journal.Loaded && l.room != rules.LevelHash{}})
+	f.addLevel(f.snapshot+1, r.Type != journal.Loaded && l.room != rules.LevelHash{})
 	return f.checkSize()
 }
 
-// showLevel gives the client the level of a view.
-func (p *playbackSource) showLevel(v *view.View) error {
-	c, state := p.client, p.levels.current
-	if v.Time >= p.levels.next.from {
-		state = p.levels.next
-	}
-	c.Loading.Set(state.loading)
-	switch state.hash {
+// showLevel gives the client the level that has been delivered.
+func (p *playbackSource) showLevel() error {
+	c := p.client
+	c.Loading.Set(p.levels.loading)
+	switch p.levels.delivered {
 	case c.Loaded.Hash():
 		return nil
 	case rules.LevelHash{}:
 		c.Loaded.SetLevel(nil)
 		return nil
 	}
-	data, err := p.levelReader.read(state.hash)
+	data, err := p.levelReader.read(p.levels.delivered)
 	if err != nil {
 		return err
 	}

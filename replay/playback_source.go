@@ -266,7 +266,7 @@ func (p *playbackSource) show(v view.View) error {
 		return err
 	}
 	if !skipping {
-		if err := p.showLevel(&v); err != nil {
+		if err := p.showLevel(); err != nil {
 			return err
 		}
 	}

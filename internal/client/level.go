@@ -54,7 +54,7 @@ func (c *Client) awaitsFirstLevel() bool {
 	return c.Loading.Active && !c.Loading.wasInactive && c.Loaded.Level == nil
 }
 
-// IsEmpty reports whether all the entities that the client has received have left its picture.
+// IsEmpty reports whether all the entities that the client has received have left its picture and its present.
 func (d *Display) IsEmpty() bool {
 	c, seen := d.client, d.View()
 	for _, predictor := range c.Prediction.Predictors {
@@ -65,12 +65,15 @@ func (d *Display) IsEmpty() bool {
 		}
 	}
 	decoder := c.Snapshots.Decoder
-	return seen.Snapshot != 0 && allEnded(decoder.Own.Replicas(), seen) && allEnded(decoder.Others.Replicas(), seen)
+	return seen.Snapshot != 0 && d.allEnded(decoder.Own.Replicas()) && d.allEnded(decoder.Others.Replicas())
 }
 
-func allEnded(replicas *view.Replicas, seen *view.View) bool {
+// allEnded also waits for a later snapshot to be reconciled, since the present changes only then.
+func (d *Display) allEnded(replicas *view.Replicas) bool {
 	for i := range replicas.All {
-		if r := &replicas.All[i]; r.Kind != nil && (r.Left == 0 || r.Until*view.TickUnit > seen.Time) {
+		r := &replicas.All[i]
+		ended := r.Left != 0 && r.Left.Snapshot() < d.client.Snapshots.reconciled && r.Until*view.TickUnit <= d.View().Time
+		if r.Kind != nil && !ended {
 			return false
 		}
 	}

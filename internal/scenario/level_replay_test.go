@@ -19,11 +19,11 @@ var recordedFloors = []uint8{1, 2, 1, 3}
 // climbingRoom goes through the floors by itself.
 func climbingRoom(t *testing.T, game *foretick.Game[Input], floors []uint8) *foretick.Server {
 	srv := openTower(game)
-	enterFloor(t, srv, floor(floors[0], recordedFloorSize))
+	enterFloor(t, srv, newFloor(floors[0], recordedFloorSize))
 	foretick.AddBot(srv, func(*foretick.Peer) Input { return Input{Move: 1} })
 	srv.OnTick(func(tick foretick.Tick) {
 		if period := int64(8 * srv.TickRate()); tick.Number%period == 1 && tick.Number > 1 {
-			enterFloor(t, srv, floor(floors[tick.Number/period], recordedFloorSize))
+			enterFloor(t, srv, newFloor(floors[tick.Number/period], recordedFloorSize))
 		}
 	})
 	return srv
@@ -104,12 +104,12 @@ func TestARerunTellsOfAnotherLevel(t *testing.T) {
 
 func TestARerunTakesFromTheRecordingALevelThatNoCallbackSet(t *testing.T) {
 	r := towerOf(t, foretick.Config{}, 1)
-	must(t, foretick.SetLevel(r.Server, floor(1, 100)))
+	must(t, foretick.SetLevel(r.Server, newFloor(1, 100)))
 	recording := record(t, r.Server, func() {
 		r.connect(lossyLink).input.Move = 1
 		for _, number := range []uint8{2, 1, 2} {
 			r.Run(2 * time.Second)
-			must(t, foretick.SetLevel(r.Server, floor(number, 5000)))
+			must(t, foretick.SetLevel(r.Server, newFloor(number, 5000)))
 		}
 		r.Run(2 * time.Second)
 	})

@@ -19,7 +19,7 @@ type Floor struct {
 	Noise  []byte
 }
 
-func floor(number uint8, bytes int) Floor {
+func newFloor(number uint8, bytes int) Floor {
 	f := Floor{number, fmt.Sprint("floor ", number), make([]byte, bytes)}
 	_, _ = rand.NewChaCha8([32]byte{number}).Read(f.Noise)
 	return f
@@ -46,8 +46,11 @@ type (
 		Floor uint8
 		Steps int32
 	}
-	Sign struct{ Floor uint8 }
+	Sign  struct{ Floor uint8 }
+	Paint uint8
 )
+
+const paintSide = 32
 
 // Pointed and Lit name an entity.
 type (
@@ -61,6 +64,7 @@ type (
 func climb(c *Climber, in Input, s *foretick.Step) {
 	c.X += float32(in.Move * foretick.LocalOf[Pace](s).Speed * s.Dt)
 	c.Steps += int32(foretick.LevelOf[Floor](s).Number)
+	c.Steps += int32(foretick.Cell[Paint](s, 0, 0)) + int32(foretick.PresentSingle[Sign](s).Floor)
 	if in.Turn != 0 && s.Number()%4 == 0 {
 		foretick.Launch(s, Ember{Floor: c.Floor})
 	}
@@ -77,7 +81,7 @@ func raise(l *Winch, s *foretick.Step) { l.Steps += int32(foretick.LevelOf[Floor
 
 func towerGame(config foretick.Config) *foretick.Game[Input] {
 	return foretick.NewGame[Input]("tower", config, foretick.Local(paceOf), level.Kind[Floor](),
-		foretick.Predicted(climb), foretick.Predicted(glow), foretick.Replicated[Torch](), foretick.Ownerless(raise), foretick.Singleton[Sign](),
+		foretick.Predicted(climb), foretick.Predicted(glow), foretick.Replicated[Torch](), foretick.Ownerless(raise), foretick.Singleton[Sign](), foretick.Grid[Paint](paintSide, paintSide),
 		foretick.Message[Numbered](), foretick.Event[Counted](), foretick.Message[Pointed](), foretick.Event[Lit]())
 }
 
@@ -97,6 +101,9 @@ func openTower(game *foretick.Game[Input]) *foretick.Server {
 func enterFloor(t testing.TB, srv *foretick.Server, f Floor) {
 	must(t, foretick.SetLevel(srv, f))
 	foretick.Single[Sign](srv).Floor = f.Number
+	for i := range paintSide {
+		must(t, foretick.SetCell(srv, i, i, Paint(f.Number)))
+	}
 	for _, c := range foretick.All[Climber](srv) {
 		c.Floor = f.Number
 	}
@@ -157,6 +164,11 @@ func checkOneFloor(t testing.TB, c *foretick.Client[Input]) {
 	}
 	if pace := foretick.LocalOf[Pace](c); pace != nil || want != 0 {
 		check("the local data", uint8(pace.Speed))
+	}
+	for _, i := range []int{0, paintSide - 1} {
+		if paint := foretick.Cell[Paint](c, i, i); paint != 0 {
+			check("a cell", uint8(paint))
+		}
 	}
 	for _, e := range foretick.Seen[Climber](c) {
 		check("a climber", e.Floor)

@@ -22,7 +22,7 @@ var (
 
 func TestALongLoadKeepsToTheBudgetAndStarvesNothing(t *testing.T) {
 	const budget, size = 20_000, 400_000
-	r := newTower(t, floor(1, size))
+	r := newTower(t, newFloor(1, size))
 	r.Server.OnJoin(func(p *foretick.Peer) { p.SetBudget(budget) })
 	p := r.climber(network.Conditions{RTT: 150 * ms, Loss: 0.05})
 	var sentAt []time.Duration
@@ -63,7 +63,7 @@ func TestALongLoadKeepsToTheBudgetAndStarvesNothing(t *testing.T) {
 	between(t, "the longest stride of the progress", longestStride, 0, 0.05)
 	r.Run(time.Second)
 	equal(t, "messages and events", [2]int{messages, events}, [2]int{len(sentAt), len(sentAt)})
-	equal(t, "the level", reflect.DeepEqual(*foretick.LevelOf[Floor](p.Client), floor(1, size)), true)
+	equal(t, "the level", reflect.DeepEqual(*foretick.LevelOf[Floor](p.Client), newFloor(1, size)), true)
 	equal(t, "expired inputs", p.inputs().Expired, 0)
 	equal(t, "corrections", p.Client.Stats().Corrections, 0)
 	between(t, "how far it has walked", r.climberX(p), 0.9, 1.5)
@@ -76,12 +76,12 @@ func (r tower) climberX(p *player) float32 {
 
 func TestALevelOfTheGreatestSizeLoadsAndOneMoreByteIsRefused(t *testing.T) {
 	const overhead = 1 + 4 + len("floor 1") + 4
-	r := newTower(t, floor(1, level.MaxSize-overhead))
+	r := newTower(t, newFloor(1, level.MaxSize-overhead))
 	r.Server.OnJoin(func(p *foretick.Peer) { p.SetBudget(0) })
 	p := r.connect(network.Conditions{RTT: 20 * ms})
 	t.Log("took", r.awaitFloor(p, time.Minute))
 
-	err := foretick.SetLevel(r.Server, floor(2, level.MaxSize-overhead+1))
+	err := foretick.SetLevel(r.Server, newFloor(2, level.MaxSize-overhead+1))
 	equal(t, "ErrTooBig", errors.Is(err, level.ErrTooBig), true)
 	says(t, err, "Floor", "16777217 bytes", "16 MiB")
 	equal(t, "the level", floorOf(r.Server), 1)
@@ -89,7 +89,7 @@ func TestALevelOfTheGreatestSizeLoadsAndOneMoreByteIsRefused(t *testing.T) {
 }
 
 func TestALoadDoesNotFillAThinLink(t *testing.T) {
-	r := newTower(t, floor(1, 100_000))
+	r := newTower(t, newFloor(1, 100_000))
 	p := r.climber(network.Conditions{RTT: 100 * ms, BytesPerSecond: 8000})
 	var longest time.Duration
 	p.eachFrame(func() { longest = max(longest, p.Client.Stats().RoundTrip) })
@@ -103,7 +103,7 @@ func TestReplacingTheLevelNeitherMixesFramesNorCorrects(t *testing.T) {
 		for _, rtt := range []time.Duration{0, 20 * ms, 150 * ms, 400 * ms} {
 			t.Run(fmt.Sprint(config, rtt), func(t *testing.T) {
 				r := towerOf(t, config, uint64(rtt))
-				r.set(floor(1, 3000))
+				r.set(newFloor(1, 3000))
 				r.Check(func(d *lab.Divergence) { t.Error(d) })
 				p := r.climber(network.Conditions{RTT: rtt, Jitter: rtt / 10, Loss: 0.1})
 				p.input.Turn = 1 // launches embers
@@ -112,7 +112,7 @@ func TestReplacingTheLevelNeitherMixesFramesNorCorrects(t *testing.T) {
 					r.Run(time.Second)
 					equal(t, "torches", count(foretick.Seen[Torch](p.Client)), torches)
 					between(t, "embers", count(foretick.Seen[Ember](p.Client)), 5, 9)
-					r.set(floor(number, 3000))
+					r.set(newFloor(number, 3000))
 				}
 				r.awaitFloor(p, 10*time.Second)
 				r.Run(time.Second)
@@ -126,7 +126,7 @@ func TestReplacingTheLevelNeitherMixesFramesNorCorrects(t *testing.T) {
 func TestNoFrameMixesLevelsThatChangeQuicklyInStorms(t *testing.T) {
 	for seed := range uint64(12) {
 		r, dice := towerOf(t, foretick.Config{}, seed), rand.New(rand.NewPCG(seed, 0))
-		r.set(floor(1, 0))
+		r.set(newFloor(1, 0))
 		r.Server.SetInterest(foretick.Interest{Radius: 1000})
 		r.Server.OnJoin(func(p *foretick.Peer) { p.SetBudget(4000 << dice.IntN(5)) })
 		foretick.AddBot(r.Server, func(*foretick.Peer) Input { return Input{Move: 1} })
@@ -139,7 +139,7 @@ func TestNoFrameMixesLevelsThatChangeQuicklyInStorms(t *testing.T) {
 			p.Link.Set(network.Conditions{RTT: time.Duration(dice.IntN(400)) * ms, Jitter: 80 * ms, Reorder: true, Loss: 0.3 * dice.Float64(), Burst: 4, Duplicate: 0.1})
 			p.Client.SetOptions(foretick.Options{NoPrediction: dice.IntN(4) == 0, NoInterpolation: dice.IntN(4) == 0, NoReconciliation: dice.IntN(4) == 0})
 			number := uint8(1 + dice.IntN(6))
-			r.set(floor(number, int(number-1)*2000))
+			r.set(newFloor(number, int(number-1)*2000))
 			r.Run(time.Duration(dice.IntN(2000>>dice.IntN(7))) * ms)
 		}
 		for _, p := range players {
@@ -155,7 +155,7 @@ func TestNoFrameMixesLevelsThatChangeQuicklyInStorms(t *testing.T) {
 func TestARecordNamesOnlyEntitiesThatAreDrawnAcrossLevels(t *testing.T) {
 	for seed := range uint64(6) {
 		r := towerOf(t, foretick.Config{}, seed)
-		r.set(floor(1, 20_000))
+		r.set(newFloor(1, 20_000))
 		p := r.climber(lossyLink)
 		var torch foretick.ID
 		for torch = range foretick.All[Torch](r.Server) {
@@ -182,7 +182,7 @@ func TestARecordNamesOnlyEntitiesThatAreDrawnAcrossLevels(t *testing.T) {
 		for _, number := range []uint8{2, 1, 3} {
 			r.awaitFloor(p, 10*time.Second)
 			r.Run(time.Second)
-			r.set(floor(number, 20_000))
+			r.set(newFloor(number, 20_000))
 		}
 		r.awaitFloor(p, 10*time.Second)
 		sending = false
@@ -192,7 +192,7 @@ func TestARecordNamesOnlyEntitiesThatAreDrawnAcrossLevels(t *testing.T) {
 }
 
 func TestEventsThatWaitForALoadDoNotEndThePlayer(t *testing.T) {
-	r := newTower(t, floor(1, 1_500_000))
+	r := newTower(t, newFloor(1, 1_500_000))
 	p := r.climber(plainLink)
 	var sent, heard int
 	foretick.OnEvent(p.Client, func(e Lit, _ foretick.Outcome) { equal(t, "the next", e.N, heard); heard++ })
@@ -240,7 +240,7 @@ func (r tower) loadCost(p *player) (bytes int64) {
 
 func TestACachedLevelCostsUnder100Bytes(t *testing.T) {
 	const size = 50_000
-	r, cache := newTower(t, floor(1, size)), &mapCache{levels: map[[32]byte][]byte{}}
+	r, cache := newTower(t, newFloor(1, size)), &mapCache{levels: map[[32]byte][]byte{}}
 	cost := func(link network.Conditions) int64 {
 		p := r.climber(link)
 		level.UseCache(p.Client, cache)
@@ -267,19 +267,19 @@ func TestACachedLevelCostsUnder100Bytes(t *testing.T) {
 
 func TestAReturnToALevelIsNotDownloaded(t *testing.T) {
 	const size = 50_000
-	r := newTower(t, floor(1, size))
+	r := newTower(t, newFloor(1, size))
 	p, uncached := r.climber(plainLink), r.climber(plainLink)
 	level.UseCache(uncached.Client, nil)
 	for _, number := range []uint8{1, 2, 1} {
 		before := [2]int64{p.bytesDown(), uncached.bytesDown()}
 		first := number == 2 || r.Now() == 0
-		r.set(floor(number, size))
+		r.set(newFloor(number, size))
 		r.awaitFloor(p, 10*time.Second)
 		r.awaitFloor(uncached, 10*time.Second)
 		equal(t, "it is downloaded", p.bytesDown()-before[0] > size, first)
 		equal(t, "it is downloaded with no cache", uncached.bytesDown()-before[1] > size, true)
 	}
-	r.set(floor(1, size))
+	r.set(newFloor(1, size))
 	equal(t, "loading an equal level", p.Peer().Loading(), false)
 }
 
@@ -288,14 +288,14 @@ func TestALevelThatIsOnlyASeedNeedsNoRequest(t *testing.T) {
 		r := newTower(t, f)
 		return r.awaitFloor(r.climber(network.Conditions{RTT: 150 * ms}), 5*time.Second)
 	}
-	seed, small := took(Floor{Number: 1}), took(floor(1, 100))
+	seed, small := took(Floor{Number: 1}), took(newFloor(1, 100))
 	t.Log(seed, small)
 	near(t, "the time that it saves", small-seed, 150*ms, 50*ms)
 }
 
 func TestALoadGoesOnAfterAReconnection(t *testing.T) {
 	const size = 300_000
-	r := newTower(t, floor(1, size))
+	r := newTower(t, newFloor(1, size))
 	c := r.call(plainLink, foretick.Secret{})
 	r.until("half has come", 20*time.Second, func() bool { progress, _ := c.Client.Loading(); return progress > 0.5 })
 	c.fail()
@@ -309,7 +309,7 @@ func TestALoadGoesOnAfterAReconnection(t *testing.T) {
 }
 
 func TestAPlayerIsSentALevelAtMostFourTimes(t *testing.T) {
-	r, cache := newTower(t, floor(1, 5000)), level.NewCache(1<<20)
+	r, cache := newTower(t, newFloor(1, 5000)), level.NewCache(1<<20)
 	var secret foretick.Secret
 	takeOver := func(cache level.Cache) *caller {
 		c := r.call(plainLink, secret)
@@ -332,7 +332,7 @@ func TestAClientThatLosesAllOfALevelIsEnded(t *testing.T) {
 		reason  string
 	}{"by its repeats": {0, "too many times"}, "by its time": {time.Second, "no progress"}} {
 		t.Run(name, func(t *testing.T) {
-			r := newTower(t, floor(1, 20_000))
+			r := newTower(t, newFloor(1, 20_000))
 			r.Server.SetTimeout(test.timeout)
 			r.Server.OnJoin(func(p *foretick.Peer) { p.SetBudget(10_000) })
 			p := r.climber(plainLink)
@@ -346,7 +346,7 @@ func TestAClientThatLosesAllOfALevelIsEnded(t *testing.T) {
 
 func TestPlayersShareOneCopyOfALevel(t *testing.T) {
 	const size, players = 4 << 20, 20
-	r := newTower(t, floor(1, size))
+	r := newTower(t, newFloor(1, size))
 	grown := heapGrowth(func() {
 		for range players {
 			r.connect(plainLink)
@@ -359,13 +359,13 @@ func TestPlayersShareOneCopyOfALevel(t *testing.T) {
 }
 
 func TestAPlayerThatIsKickedWhileLoadingGetsNoEntities(t *testing.T) {
-	r := newTower(t, floor(1, 100))
+	r := newTower(t, newFloor(1, 100))
 	p := r.climber(lossyLink)
 	r.awaitFloor(p, 5*time.Second)
 	r.Run(time.Second)
 	var heard int
 	foretick.OnMessage(p.Client, func(Pointed) { heard++ })
-	r.set(floor(2, 100_000))
+	r.set(newFloor(2, 100_000))
 	id, _ := climberOf(p.Peer())
 	must(t, foretick.Send(p.Peer(), Pointed{At: id}))
 	r.Run(200 * ms)
@@ -382,7 +382,7 @@ func TestARoomPlaysBeforeItHasALevel(t *testing.T) {
 	equal(t, "the level", floorOf(p.Client), 0)
 	equal(t, "the local data", foretick.LocalOf[Pace](p.Client), nil)
 	equal(t, "it is drawn", shows[Player](p.Client, p.id), true)
-	must(t, foretick.SetLevel(r.Server, floor(3, 1000)))
+	must(t, foretick.SetLevel(r.Server, newFloor(3, 1000)))
 	p.eachFrame(func() { equal(t, "playing", p.Client.Playing(), true) })
 	r.Run(time.Second)
 	equal(t, "the local data", *foretick.LocalOf[Pace](p.Client), Pace{3})
@@ -390,13 +390,13 @@ func TestARoomPlaysBeforeItHasALevel(t *testing.T) {
 }
 
 func TestABotNeverWaitsForALevel(t *testing.T) {
-	r := newTower(t, floor(1, 1000))
+	r := newTower(t, newFloor(1, 1000))
 	bot := foretick.AddBot(r.Server, func(*foretick.Peer) Input { return Input{} })
 	r.Run(time.Second)
-	r.set(floor(2, 1000))
+	r.set(newFloor(2, 1000))
 	r.Run(time.Second)
 	_, c := climberOf(bot)
-	equal(t, "steps, each weighted by its floor", c.Steps, 120+2*120)
+	equal(t, "steps, each weighted by its floor", c.Steps, 3*(120+2*120))
 }
 
 func TestAGroupGetsNoInputFromAPlayerThatIsLoading(t *testing.T) {
@@ -407,11 +407,11 @@ func TestAGroupGetsNoInputFromAPlayerThatIsLoading(t *testing.T) {
 		}
 	}
 	r := roomWith(t, foretick.Group(push, foretick.Member[Player]()), level.Kind[Floor]())
-	must(t, foretick.SetLevel(r.Server, floor(1, 100)))
+	must(t, foretick.SetLevel(r.Server, newFloor(1, 100)))
 	p := r.join(plainLink)
 	p.input.Move = 1
 	r.Run(time.Second)
-	must(t, foretick.SetLevel(r.Server, floor(2, 50_000)))
+	must(t, foretick.SetLevel(r.Server, newFloor(2, 50_000)))
 	x := r.live(p).X
 	r.until("it loads", 10*time.Second, func() bool {
 		if p.Peer().Loading() {
@@ -429,9 +429,9 @@ func TestLocalDataIsBuiltOnceForEachSideAndLevel(t *testing.T) {
 	var paces, tables int
 	withTable := foretick.Local(func(*foretick.NoLevel) *table { tables++; return &table{tables} })
 	r := newRoom(t, level.Kind[Floor](), withTable, foretick.Local(func(f *Floor) *Pace { paces++; return paceOf(f) }))
-	must(t, foretick.SetLevel(r.Server, floor(1, 10)))
+	must(t, foretick.SetLevel(r.Server, newFloor(1, 10)))
 	r.join(plainLink)
-	must(t, foretick.SetLevel(r.Server, floor(2, 10)))
+	must(t, foretick.SetLevel(r.Server, newFloor(2, 10)))
 	r.Run(time.Second)
 	equal(t, "builds from a level, and from none", [2]int{paces, tables}, [2]int{4, 2})
 
