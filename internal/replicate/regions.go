@@ -163,7 +163,7 @@ func (ra *regionArea) check(rv *relevance, region int, enter, leave float64) {
 		t.leave(index, rv.store.tick())
 	case index < 0 && visible:
 		t.enter(rv.store.regionHistory(ra.kind, region), schema.Public, rv.store.tick())
-		if distance <= regionMargin*grid.Width() && grid.Dimensions == 2 {
+		if distance < grid.Width()/2 && grid.Dimensions == 2 {
 			rv.required.Require(forContinuity, grid.ID(region), 0) // The player stands on it, or is about to.
 		}
 	}
