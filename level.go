@@ -15,7 +15,13 @@ type Side interface {
 	loaded() *rules.Loaded
 }
 
-func (s *Step) loaded() *rules.Loaded { return s.running().Loaded }
+func (s *Step) loaded() *rules.Loaded {
+	loaded := s.running().Loaded
+	if loaded.Level == nil && loaded.Game.Level != nil {
+		return loaded.Zero()
+	}
+	return loaded
+}
 
 func (srv *Server) loaded() *rules.Loaded {
 	return srv.outsideStep("LevelOf or LocalOf of a Server", "pass the Step").Loaded
@@ -39,7 +45,8 @@ func SetLevel[T any](srv *Server, level T) error {
 }
 
 // LevelOf returns a side's level, which you must not change. It is nil until the room has been
-// given one and, on a client, until that has loaded. Each new level has a new pointer.
+// given one and, on a client, until that has loaded. Each new level has a new pointer. A step
+// never gets nil: in a room with no level it gets the zero value.
 func LevelOf[T any](side Side) *T {
 	loaded := side.loaded()
 	levelType[T](loaded.Game)
@@ -100,7 +107,7 @@ func LocalOf[D any](side Side) *D {
 	if i < 0 {
 		panic(smallfmt.Sprintf("foretick: %v is not local data of this game; pass foretick.Local(build) to NewGame", reflect.TypeFor[D]()))
 	}
-	data, _ := loaded.Locals[i].(*D)
+	data, _ := loaded.Local(i).(*D)
 	return data
 }
 

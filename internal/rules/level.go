@@ -2,6 +2,7 @@ package rules
 
 import (
 	"reflect"
+	"slices"
 	"unsafe"
 )
 
@@ -37,6 +38,8 @@ type Loaded struct {
 	Game   *Game
 	Level  *Level // nil until there is one
 	Locals []any  // by their index in Game.Locals; nil until built
+
+	zero *Loaded // see Zero
 }
 
 // Load returns a side that has no level yet, with the local data that needs none.
@@ -57,10 +60,27 @@ func (l *Loaded) SetLevel(level *Level) {
 		if local.FromLevel {
 			l.Locals[i] = nil
 		}
-		if local.FromLevel && level != nil {
-			l.Locals[i] = local.Build(level.Value)
-		}
+		l.Local(i)
 	}
+}
+
+// Zero returns what steps read while there is no level: the zero value of the level's type.
+// A server decides when a client steps, and must not be able to make it follow a nil pointer.
+func (l *Loaded) Zero() *Loaded {
+	if l.zero == nil {
+		level := &Level{Value: reflect.New(l.Game.Level.Type).UnsafePointer()}
+		l.zero = &Loaded{Game: l.Game, Level: level, Locals: slices.Clone(l.Locals)}
+	}
+	return l.zero
+}
+
+// Local returns the local data with an index, or nil if that needs a level and there is none.
+// That of Zero is built only now, since few games expect it.
+func (l *Loaded) Local(i int) any {
+	if l.Locals[i] == nil && l.Level != nil {
+		l.Locals[i] = l.Game.Locals[i].Build(l.Level.Value)
+	}
+	return l.Locals[i]
 }
 
 // Hash returns the hash of the level, or zero while there is none.

@@ -104,6 +104,11 @@ func TestARerunTellsOfAnotherLevel(t *testing.T) {
 
 func TestARerunTakesFromTheRecordingALevelThatNoCallbackSet(t *testing.T) {
 	r := towerOf(t, foretick.Config{}, 1)
+	addBot := func(srv *foretick.Server) *foretick.Server {
+		foretick.AddBot(srv, func(*foretick.Peer) Input { return Input{Move: 1} })
+		return srv
+	}
+	addBot(r.Server)
 	must(t, foretick.SetLevel(r.Server, newFloor(1, 100)))
 	recording := record(t, r.Server, func() {
 		r.connect(lossyLink).input.Move = 1
@@ -114,6 +119,6 @@ func TestARerunTakesFromTheRecordingALevelThatNoCallbackSet(t *testing.T) {
 		r.Run(2 * time.Second)
 	})
 	var rerun *foretick.Server
-	must(t, recording.Resimulate(func() *foretick.Server { rerun = openTower(r.game); return rerun }))
+	must(t, recording.Resimulate(func() *foretick.Server { rerun = addBot(openTower(r.game)); return rerun }))
 	equal(t, "the last level", floorOf(rerun), 2)
 }

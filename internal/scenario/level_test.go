@@ -377,16 +377,19 @@ func TestAPlayerThatIsKickedWhileLoadingGetsNoEntities(t *testing.T) {
 }
 
 func TestARoomPlaysBeforeItHasALevel(t *testing.T) {
-	r := newRoom(t, level.Kind[Floor](), foretick.Local(paceOf))
+	step := func(p *Player, _ Input, s *foretick.Step) {
+		p.Coins = 1 + floorOf(s) + uint8(foretick.LocalOf[Pace](s).Speed)
+	}
+	r := roomWith(t, foretick.Predicted(step), level.Kind[Floor](), foretick.Local(paceOf))
 	p := r.join(plainLink)
 	equal(t, "the level", floorOf(p.Client), 0)
 	equal(t, "the local data", foretick.LocalOf[Pace](p.Client), nil)
-	equal(t, "it is drawn", shows[Player](p.Client, p.id), true)
+	equal(t, "what its step has read", p.drawn().Coins, 1)
 	must(t, foretick.SetLevel(r.Server, newFloor(3, 1000)))
 	p.eachFrame(func() { equal(t, "playing", p.Client.Playing(), true) })
 	r.Run(time.Second)
 	equal(t, "the local data", *foretick.LocalOf[Pace](p.Client), Pace{3})
-	equal(t, "it is drawn", shows[Player](p.Client, p.id), true)
+	equal(t, "what its step has read", p.drawn().Coins, 7)
 }
 
 func TestABotNeverWaitsForALevel(t *testing.T) {

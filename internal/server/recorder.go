@@ -45,11 +45,11 @@ func Record(r *Room, log *journal.Log, afterAdvance func(tick int64)) (*Recorder
 	rec.touched, rec.changed = rec.addEntity, rec.addState
 	r.Recorder, r.Store.Journal = rec, log
 	r.World.Watch()
-	if r.Loaded.Level != nil {
-		rec.levelSet()
-	}
 	for _, p := range r.Players {
 		rec.joined(p)
+	}
+	if r.Loaded.Level != nil {
+		rec.levelSet()
 	}
 	return rec, nil
 }
