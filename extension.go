@@ -5,7 +5,7 @@ import (
 	"github.com/foretick/foretick/internal/rules"
 )
 
-type extensible = inspect.Extensible
+type extensible = inspect.Extensible //nolint:unused // Package inspect reaches it through an interface, which the linter cannot follow.
 
 // extend registers the kinds that stand for a level or for local data.
 func extend(game *rules.Game, kinds []Kind) error {

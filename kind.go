@@ -17,7 +17,8 @@ type ID uint64
 
 // A Kind registers one struct type with [NewGame].
 type Kind struct {
-	extensible
+	extensible //nolint:unused // See its type.
+
 	kind     rules.Kind
 	of       reflect.Type
 	use      schema.Use

@@ -288,7 +288,8 @@ func TestALevelThatIsOnlyASeedNeedsNoRequest(t *testing.T) {
 		r := newTower(t, f)
 		return r.awaitFloor(r.climber(network.Conditions{RTT: 150 * ms}), 5*time.Second)
 	}
-	seed, small := took(Floor{Number: 1}), took(newFloor(1, 100))
+	// The seed takes 14 bytes.
+	seed, small := took(Floor{Number: 1, Noise: newFloor(1, 5).Noise}), took(newFloor(1, 100))
 	t.Log(seed, small)
 	near(t, "the time that it saves", small-seed, 150*ms, 50*ms)
 }
@@ -390,6 +391,14 @@ func TestARoomPlaysBeforeItHasALevel(t *testing.T) {
 	r.Run(time.Second)
 	equal(t, "the local data", *foretick.LocalOf[Pace](p.Client), Pace{3})
 	equal(t, "what its step has read", p.drawn().Coins, 7)
+}
+
+func TestARoomWithALevelAllocatesNothingInASteadySecond(t *testing.T) {
+	r := newTower(t, newFloor(1, 10_000))
+	p := r.connect(plainLink)
+	r.awaitFloor(p, 5*time.Second)
+	r.Run(20 * time.Second)
+	equal(t, "allocations", testing.AllocsPerRun(5, func() { r.Run(time.Second) }), 0)
 }
 
 func TestABotNeverWaitsForALevel(t *testing.T) {

@@ -97,7 +97,7 @@ func (w *worker[I]) until(what string, done func(*bot[I]) bool) error {
 
 // mayWait puts the deadline off while the bot loads a level. The server ends a load that stalls.
 func (b *bot[I]) mayWait(deadline *time.Time) bool {
-	if _, loading := b.client.Loading(); loading {
+	if _, loading := b.client.Loading(); loading && b.client.ID() != 0 {
 		*deadline = time.Now().Add(serverTimeout)
 	}
 	return time.Now().Before(*deadline)
