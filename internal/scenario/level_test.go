@@ -182,13 +182,36 @@ func TestARecordNamesOnlyEntitiesThatAreDrawnAcrossLevels(t *testing.T) {
 		for _, number := range []uint8{2, 1, 3} {
 			r.awaitFloor(p, 10*time.Second)
 			r.Run(time.Second)
+			// Records that are lost here arrive after their entity has left.
+			p.Link.SetRule(network.Down, loseAll)
+			r.Run(200 * ms)
 			r.set(newFloor(number, 20_000))
+			r.Run(time.Duration(seed) * 200 * ms)
+			p.Link.SetRule(network.Down, nil)
 		}
 		r.awaitFloor(p, 10*time.Second)
 		sending = false
 		r.Run(2 * time.Second)
 		equal(t, "messages and events", [2]int{messages, events}, [2]int{sent, sent})
 	}
+}
+
+func TestAMessageSentDuringALoadBringsItsEntityThroughATightBudget(t *testing.T) {
+	r := newTower(t, newFloor(1, 1000))
+	var last foretick.ID
+	for i := range 3000 {
+		last = foretick.Spawn(r.Server, nil, Torch{X: float32(i), Floor: 1})
+	}
+	r.Server.OnJoin(func(p *foretick.Peer) {
+		p.SetBudget(5000)
+		must(t, foretick.Send(p, Pointed{At: last}))
+	})
+	p, heard := r.connect(plainLink), false
+	foretick.OnMessage(p.Client, func(m Pointed) {
+		heard = true
+		equal(t, "its entity is drawn", shows[Torch](p.Client, m.At), true)
+	})
+	r.until("it arrives", 3*time.Second, func() bool { return heard })
 }
 
 func TestEventsThatWaitForALoadDoNotEndThePlayer(t *testing.T) {
