@@ -41,7 +41,7 @@ func (e *capacityEstimate) update(f *delayFilter, elapsed time.Duration, limited
 	}
 	switch {
 	case !f.queued():
-		e.grow(f, min(elapsed, 2*periodLength), limited)
+		e.grow(f, min(elapsed, 2*periodLength))
 	case f.rising():
 		e.backOff(max(f.meanDelivered(), backoff*f.peakDelivered()))
 	case !e.queued && limited:
@@ -56,23 +56,18 @@ func (e *capacityEstimate) update(f *delayFilter, elapsed time.Duration, limited
 	e.testing = false
 }
 
-func (e *capacityEstimate) grow(f *delayFilter, elapsed time.Duration, limited bool) {
-	most := headroom * f.peakDelivered()
-	if limited {
-		most = headroom * e.rate
-	}
+// starting reports whether the estimate is in slow start, which lasts while no bottleneck is known.
+func (e *capacityEstimate) starting() bool { return e.rate > 0 && e.bottleneck == 0 }
+
+func (e *capacityEstimate) grow(f *delayFilter, elapsed time.Duration) {
 	exponent := growth * f.slack() * float64(elapsed) / float64(f.base().RoundTrip+2*periodLength)
 	if e.bottleneck > 0 {
 		// Only what was delivered shows that the link has become faster.
 		distance := max(1-e.rate/e.bottleneck, f.meanDelivered()/e.bottleneck-1)
 		exponent *= min(max(distance/nearShare, slowGrowth), 1)
 	}
-	small := f.small
-	if e.everQueued {
-		small = f.base() // On a full link, the noise in a small snapshot's round trip would pass for speed.
-	}
-	grown := max(e.rate+float64(e.rate*exponent), f.burstRate(small))
-	e.rate = max(e.rate, min(grown, most))
+	grown := max(e.rate+float64(e.rate*exponent), f.burstRate())
+	e.rate = max(e.rate, min(grown, headroom*f.peakDelivered()))
 }
 
 func (e *capacityEstimate) backOff(delivered float64) {

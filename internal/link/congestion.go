@@ -13,14 +13,13 @@ const (
 	// the budget. On a link that has queued it is floorShare of the capacity, down to minFloor.
 	minFloor, maxFloor = 250, 2000
 	floorShare         = 0.25
-	// queueDrain is about how long the bytes in flight beyond the congestion window are given to drain.
-	queueDrain = 120 * time.Millisecond
 	// What is sent beyond the allowance is paid back, up to maxDebt of the rate or
 	// one packet. A larger debt would starve a link for seconds after it has recovered.
 	maxDebt    = 100 * time.Millisecond
 	packetDebt = 1200
-	// idleBurst is the bytes that a quiet game can save up on a link that has never queued.
-	idleBurst = 1200
+	// initialWindow is the bytes that slow start may send at once, whatever the rate. The
+	// time that they take to cross the link is the first measure of its capacity.
+	initialWindow = 1200
 	// unlimited is more bytes than any snapshot takes.
 	unlimited = 1 << 24
 	// limitedMemory is the time over which Limited is smoothed.
@@ -42,6 +41,7 @@ type Congestion struct {
 	rate   float64 // bytes per second
 	floor  float64 // bytes per second, headers aside
 	credit float64 // bytes that may be sent now; negative for a debt
+	grant  float64 // bytes of the initial window that the next snapshot may take
 	total  int64   // bytes sent
 
 	periodLimited bool    // a snapshot of this period left something out
@@ -55,12 +55,30 @@ func (c *Congestion) Acked(s Sample) {
 		c.RoundTrip = s.RoundTrip
 	}
 	c.RoundTrip += (s.RoundTrip - c.RoundTrip) / 8
+	previous := c.delay.newest
 	if elapsed := c.delay.add(s); elapsed > 0 && c.capacity.rate > 0 {
 		c.capacity.update(&c.delay, elapsed, c.periodLimited)
 		c.periodLimited = false
 	}
+	if c.capacity.starting() && s.RoundTrip <= c.delay.usual() {
+		c.slowStart(s, previous)
+	}
 	if c.delay.surging() && c.capacity.rate > 0 {
 		c.capacity.backOff(deliveryRate(c.delay.trough, s))
+	}
+}
+
+// slowStart takes a sample that shows no queue, and the sample before it. Bytes whose
+// crossing could not be timed, as when they were lost, may be sent again at once.
+func (c *Congestion) slowStart(s, previous Sample) {
+	switch {
+	case previous.Bytes == 0:
+		c.grant = float64(s.Total)
+	case s.Previous == 0:
+		c.grant = float64(s.start() - previous.Total)
+		fallthrough
+	default:
+		c.capacity.rate = max(c.capacity.rate, c.delay.pairRate(previous), headroom*c.delay.drainRate())
 	}
 }
 
@@ -77,31 +95,42 @@ func (c *Congestion) Allowance(budget int, interval time.Duration, empty int, ac
 	headers := float64(empty) / interval.Seconds()
 	capacity := min(cmp.Or(c.capacity.rate, headers+startRate), float64(budget))
 	c.floor = min(floorShare*float64(budget), maxFloor)
-	if c.capacity.everQueued && capacity < float64(budget) {
+	if (c.capacity.everQueued || c.delay.newest.Total < initialWindow) && capacity < float64(budget) {
 		c.floor = min(c.floor, max(floorShare*(capacity-headers), minFloor))
 	}
 	c.capacity.rate = max(capacity, headers+minFloor)
-	c.rate = max(capacity-c.excess(ackDelay)/max(queueDrain, 2*interval).Seconds(), headers+c.floor)
-	share := float64(c.rate * interval.Seconds())
-	burst := 2 * share
-	if !c.capacity.everQueued && capacity < float64(budget) && !c.periodLimited {
-		burst = max(burst, min(idleBurst, float64(budget)*maxDebt.Seconds()/2))
-	}
-	c.credit = min(c.credit+share, burst)
+	c.rate = max(capacity-c.excess(ackDelay)/interval.Seconds(), headers+c.floor)
+	c.addCredit(float64(c.rate*interval.Seconds()), float64(budget))
 	return int(max(c.credit, 0))
+}
+
+// addCredit adds one snapshot's share of the rate. Two shares can be saved up. In slow
+// start, so can the initial window.
+func (c *Congestion) addCredit(share, budget float64) {
+	most := 2 * share
+	credit := c.credit + share
+	if c.capacity.starting() && c.capacity.rate < budget && (c.grant > 0 || !c.periodLimited) {
+		most = max(most, min(initialWindow, budget*maxDebt.Seconds()/2))
+		credit = max(credit, c.grant)
+	}
+	c.credit = min(credit, most)
+	c.grant = 0
 }
 
 // excess returns the bytes in flight beyond the congestion window.
 func (c *Congestion) excess(ackDelay time.Duration) float64 {
 	if !c.delay.started() {
-		return 0
+		return max(float64(c.total)-initialWindow, 0)
 	}
-	window := float64(c.capacity.rate * (c.delay.usual() + c.delay.jitter + ackDelay).Seconds())
+	window := float64(c.capacity.rate * (c.delay.usual() - c.delay.jitter + ackDelay).Seconds())
 	return max(float64(c.total-c.delay.newest.Total)-window, 0)
 }
 
 // Sent takes the bytes of a snapshot, and whether it left anything out.
 func (c *Congestion) Sent(bytes int, limited bool) {
+	if c.total == 0 {
+		c.grant = initialWindow // The first snapshot is small, to show the round trip of an empty link.
+	}
 	c.total += int64(bytes)
 	c.credit = max(c.credit-float64(bytes), -min(c.rate, max(packetDebt, c.rate*maxDebt.Seconds())))
 	c.periodLimited = c.periodLimited || limited

@@ -19,6 +19,8 @@ const (
 	queueTarget = 25 * time.Millisecond
 	// resolution is the least difference between two round trips that means anything.
 	resolution = 2 * time.Millisecond
+	// pairError is the error allowed for in the time that one packet takes to cross the link.
+	pairError = 15 * time.Millisecond
 	// surgeLength is the number of round trips that must each be longer than the last to make a surge.
 	surgeLength = 4
 )
@@ -27,10 +29,14 @@ const (
 type Sample struct {
 	SentAt, RoundTrip time.Duration
 	Bytes, Rest       int   // of the first packet, and of the others
+	Previous          int   // bytes of the snapshot before, if all of that arrived
 	Total             int64 // bytes sent up to and including the whole snapshot
 }
 
 func (s Sample) ackedAt() time.Duration { return s.SentAt + s.RoundTrip }
+
+// start returns the bytes that were sent before the snapshot.
+func (s Sample) start() int64 { return s.Total - int64(s.Bytes+s.Rest) }
 
 // deliveryRate returns the bytes per second that were acknowledged between two samples.
 func deliveryRate(from, to Sample) float64 {
@@ -41,13 +47,12 @@ func deliveryRate(from, to Sample) float64 {
 // A delayFilter separates the path's own delay and its jitter from the delay of a queue.
 // It divides the samples into periods, and keeps the one with the least round trip of each.
 type delayFilter struct {
-	interval  time.Duration // between snapshots
-	newest    Sample
-	jitter    time.Duration // the mean change from one round trip to the next
-	drift     time.Duration // how far above the base the path's own delay has recently been
-	bases     [2]Sample     // the least round trips of this half of baseMemory, and of the last
-	baseUntil time.Duration
-	small     Sample // the smallest snapshot whose round trip was about the least
+	interval      time.Duration // between snapshots
+	first, newest Sample
+	jitter        time.Duration // the mean change from one round trip to the next
+	drift         time.Duration // how far above the base the path's own delay has recently been
+	bases         [2]Sample     // the least round trips of this half of baseMemory, and of the last
+	baseUntil     time.Duration
 
 	trough Sample // the last sample whose round trip did not rise
 	rises  int    // the samples since then
@@ -62,7 +67,7 @@ func (f *delayFilter) started() bool { return f.baseUntil != 0 }
 // add takes a sample. If that ends a period, it returns the period's length, and otherwise 0.
 func (f *delayFilter) add(s Sample) (elapsed time.Duration) {
 	if !f.started() {
-		*f = delayFilter{interval: f.interval, newest: s, began: s, least: s, periods: [3]Sample{s, s, s}}
+		*f = delayFilter{interval: f.interval, first: s, newest: s, began: s, least: s, periods: [3]Sample{s, s, s}}
 		f.rebase(s)
 	}
 	if s.SentAt >= f.baseUntil {
@@ -73,7 +78,6 @@ func (f *delayFilter) add(s Sample) (elapsed time.Duration) {
 	f.jitter += (min((s.RoundTrip-f.newest.RoundTrip).Abs(), maxJitter) - f.jitter) / 32
 	f.newest = s
 	f.bases[0] = faster(f.bases[0], s)
-	f.keepSmallest(s)
 	f.least = faster(f.least, s)
 	elapsed = s.SentAt - f.began.SentAt
 	if elapsed < periodLength && s.ackedAt()-f.began.ackedAt() < 2*periodLength {
@@ -94,16 +98,6 @@ func (f *delayFilter) countRises(s Sample) {
 	}
 }
 
-func (f *delayFilter) keepSmallest(s Sample) {
-	base := f.base()
-	if (f.small.RoundTrip-base.RoundTrip).Abs() > resolution || base.Bytes < f.small.Bytes {
-		f.small = base
-	}
-	if s.Bytes < f.small.Bytes && s.RoundTrip <= base.RoundTrip+resolution {
-		f.small = s
-	}
-}
-
 // faster returns the sample with the shorter round trip, or else the smaller one.
 func faster(old, next Sample) Sample {
 	if next.RoundTrip < old.RoundTrip || next.RoundTrip == old.RoundTrip && next.Bytes < old.Bytes {
@@ -121,7 +115,6 @@ func (f *delayFilter) accept(s Sample) {
 
 func (f *delayFilter) rebase(s Sample) {
 	f.bases = [2]Sample{s, s}
-	f.small = s
 	f.baseUntil = s.SentAt + baseMemory/2
 }
 
@@ -172,9 +165,27 @@ func (f *delayFilter) peakDelivered() float64 {
 	return max(deliveryRate(f.periods[1], f.periods[0]), deliveryRate(f.periods[2], f.periods[1]))
 }
 
+// drainRate returns a lower bound on the link's capacity: the snapshot before the newest crossed it
+// within an interval and the time that the newest waited. That time counts twice, so that twice the
+// result never makes a link that is already full much fuller.
+func (f *delayFilter) drainRate() float64 {
+	if f.newest.start() <= f.first.Total {
+		return 0 // The least round trip may itself include that wait.
+	}
+	waited := max(f.newest.RoundTrip-f.base().RoundTrip-f.jitter, 0)
+	return float64(f.newest.Previous) / (f.interval + 2*waited).Seconds()
+}
+
+// pairRate returns a lower bound on the link's capacity: the bytes by which the newest
+// sample's packet was larger than the previous one's crossed it within the extra time that either took.
+func (f *delayFilter) pairRate(previous Sample) float64 {
+	extra := max(f.newest.RoundTrip, previous.RoundTrip) - f.base().RoundTrip
+	return float64(f.newest.Bytes-previous.Bytes) / (extra + pairError).Seconds()
+}
+
 // burstRate returns a lower bound on the link's capacity: the bytes by which a snapshot was
 // larger than a small one with the least round trip crossed the link within the extra time that it took.
-func (f *delayFilter) burstRate(small Sample) float64 {
+func (f *delayFilter) burstRate() float64 {
 	s, base := f.periods[0], f.base()
-	return float64(s.Bytes-small.Bytes) / (max(s.RoundTrip-base.RoundTrip, 0) + f.jitter + resolution).Seconds()
+	return float64(s.Bytes-base.Bytes) / (max(s.RoundTrip-base.RoundTrip, 0) + 2*f.jitter + resolution).Seconds()
 }

@@ -19,12 +19,16 @@ type budget struct {
 }
 
 // measureRoundTrip takes a round-trip sample from the first ack of a snapshot.
-func (b *budget) measureRoundTrip(sent *sentSnapshot, arrived, held time.Duration) {
+func (b *budget) measureRoundTrip(sent, previous *sentSnapshot, arrived, held time.Duration) {
 	b.ackDelay = max(b.ackDelay-b.ackDelay/32, min(held, command.MaxFrame))
 	first := min(sent.bytes, transport.MaxPacket+link.PacketOverhead)
-	b.Congestion.Acked(link.Sample{
+	sample := link.Sample{
 		SentAt: sent.sentAt, RoundTrip: max(0, arrived-held-sent.sentAt), Bytes: first, Rest: sent.bytes - first, Total: sent.total,
-	})
+	}
+	if previous != nil && previous.parts == snapshot.AllParts {
+		sample.Previous = previous.bytes
+	}
+	b.Congestion.Acked(sample)
 }
 
 // allowance returns the bits that the newest snapshot may take.

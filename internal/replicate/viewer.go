@@ -73,10 +73,11 @@ func (v *Viewer) Restart(first int64) *Viewer {
 // Acknowledge processes the acks of a client's packet. held is how long after the
 // newest of those snapshots arrived the packet left the client.
 func (v *Viewer) Acknowledge(ack *link.Ack, arrived, held time.Duration) {
-	if sent := v.findSent(ack.Newest); sent != nil && ack.Newest > v.acked && held >= 0 {
-		v.measureRoundTrip(sent, arrived, held)
-	}
+	first := ack.Newest > v.acked
 	v.addAcks(ack, &v.Stats)
+	if sent := v.findSent(ack.Newest); sent != nil && first && held >= 0 {
+		v.measureRoundTrip(sent, v.findSent(ack.Newest-1), arrived, held)
+	}
 }
 
 // Begin starts the newest snapshot. It returns the bytes of it that reliable data may take,
