@@ -27,9 +27,9 @@ type capacityEstimate struct {
 	bottleneck float64 // the delivery rate when a queue last formed; 0 if that is unknown
 
 	everQueued bool
-	queued     bool   // in the previous period
-	standing   Sample // the period since which a queue has stood
-	testing    bool   // the rate was lowered then, to see whether the queue drains
+	queued     bool    // in the previous period
+	standing   Sample  // the period since which a queue has stood
+	untested   float64 // if the rate was lowered then, to see whether the queue drains, the rate before that
 }
 
 // update takes a period that has just ended. limited says that there was more to send than was allowed.
@@ -53,7 +53,7 @@ func (e *capacityEstimate) update(f *delayFilter, elapsed time.Duration, limited
 	e.queued = f.queued()
 	e.everQueued = e.everQueued || e.queued
 	e.standing = f.periods[0]
-	e.testing = false
+	e.untested = 0
 }
 
 // starting reports whether the estimate is in slow start, which lasts while no bottleneck is known.
@@ -76,18 +76,19 @@ func (e *capacityEstimate) backOff(delivered float64) {
 }
 
 // testQueue handles a delay that is high and not rising. It lowers the rate, and if the
-// delay stays the same, it takes that as the path's own.
+// delay stays the same, it takes that as the path's own, and restores the rate.
 func (e *capacityEstimate) testQueue(f *delayFilter) {
 	newest := f.periods[0]
 	if newest.SentAt-e.standing.SentAt < newest.RoundTrip+standingAfter {
 		return
 	}
-	if e.testing && newest.RoundTrip < e.standing.RoundTrip+f.margin() {
+	rate := e.rate
+	if e.untested > 0 && newest.RoundTrip < e.standing.RoundTrip+f.margin() {
 		f.accept(newest)
-		e.bottleneck = 0
+		e.rate, e.bottleneck = max(rate, e.untested), 0
 	} else {
 		e.backOff(deliveryRate(e.standing, newest))
 	}
 	e.standing = newest
-	e.testing = true
+	e.untested = rate
 }

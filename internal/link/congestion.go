@@ -60,7 +60,7 @@ func (c *Congestion) Acked(s Sample) {
 		c.capacity.update(&c.delay, elapsed, c.periodLimited)
 		c.periodLimited = false
 	}
-	if c.capacity.starting() && s.RoundTrip <= c.delay.usual() {
+	if c.capacity.starting() {
 		c.slowStart(s, previous)
 	}
 	if c.delay.surging() && c.capacity.rate > 0 {
@@ -68,17 +68,18 @@ func (c *Congestion) Acked(s Sample) {
 	}
 }
 
-// slowStart takes a sample that shows no queue, and the sample before it. Bytes whose
+// slowStart raises the estimate to what a sample and the one before it show. Bytes whose
 // crossing could not be timed, as when they were lost, may be sent again at once.
 func (c *Congestion) slowStart(s, previous Sample) {
-	switch {
-	case previous.Bytes == 0:
-		c.grant = float64(s.Total)
-	case s.Previous == 0:
-		c.grant = float64(s.start() - previous.Total)
-		fallthrough
-	default:
-		c.capacity.rate = max(c.capacity.rate, c.delay.pairRate(previous), headroom*c.delay.drainRate())
+	c.capacity.rate = max(c.capacity.rate, c.delay.pairRate(previous))
+	if s.RoundTrip > c.delay.usual() {
+		return
+	}
+	c.capacity.rate = max(c.capacity.rate, headroom*c.delay.drainRate())
+	if previous.Total == 0 {
+		c.grant = max(c.grant, float64(s.Total))
+	} else if s.Previous == 0 {
+		c.grant = max(c.grant, float64(s.start()-previous.Total))
 	}
 }
 
@@ -119,10 +120,11 @@ func (c *Congestion) addCredit(share, budget float64) {
 
 // excess returns the bytes in flight beyond the congestion window.
 func (c *Congestion) excess(ackDelay time.Duration) float64 {
-	if !c.delay.started() {
-		return max(float64(c.total)-initialWindow, 0)
+	window := float64(initialWindow)
+	if c.delay.started() {
+		span := c.delay.usual() - c.delay.jitter + ackDelay
+		window = float64(c.capacity.rate * span.Seconds() * c.delay.pace())
 	}
-	window := float64(c.capacity.rate * (c.delay.usual() - c.delay.jitter + ackDelay).Seconds())
 	return max(float64(c.total-c.delay.newest.Total)-window, 0)
 }
 

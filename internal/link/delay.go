@@ -152,6 +152,16 @@ func (f *delayFilter) surging() bool {
 	return f.rises >= surgeLength && f.newest.RoundTrip > f.usual()+f.margin()
 }
 
+// pace returns the share of its usual speed at which the newest round trip was made. It is 1
+// if the delay is steady, since that may be the path's own.
+func (f *delayFilter) pace() float64 {
+	trip := f.newest.RoundTrip
+	if trip <= f.usual() || (trip-f.periods[1].RoundTrip).Abs() <= queueTarget {
+		return 1
+	}
+	return float64(f.usual()) / float64(trip)
+}
+
 // fellSince reports whether the delay is clearly lower than that of an earlier period.
 func (f *delayFilter) fellSince(s Sample) bool {
 	return f.periods[0].RoundTrip < s.RoundTrip-f.margin()
@@ -179,6 +189,9 @@ func (f *delayFilter) drainRate() float64 {
 // pairRate returns a lower bound on the link's capacity: the bytes by which the newest
 // sample's packet was larger than the previous one's crossed it within the extra time that either took.
 func (f *delayFilter) pairRate(previous Sample) float64 {
+	if previous.Total == 0 {
+		return 0
+	}
 	extra := max(f.newest.RoundTrip, previous.RoundTrip) - f.base().RoundTrip
 	return float64(f.newest.Bytes-previous.Bytes) / (extra + pairError).Seconds()
 }
