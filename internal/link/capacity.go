@@ -9,8 +9,7 @@ const (
 	startRate = 3000
 	// backoff is the share of the delivery rate that the estimate falls to when there is a queue.
 	backoff = 0.9
-	// headroom is the multiple of the delivery rate up to which the estimate grows
-	// although everything fits.
+	// headroom is the multiple of the delivery rate up to which the estimate grows after slow start.
 	headroom = 2
 	// growth is the exponent by which the estimate grows in the time that it takes to notice a queue.
 	growth = 0.6

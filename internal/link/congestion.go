@@ -10,7 +10,8 @@ const PacketOverhead = 52
 
 const (
 	// The floor, in bytes per second without headers, is at most maxFloor and floorShare of
-	// the budget. On a link that has queued it is floorShare of the capacity, down to minFloor.
+	// the budget. On a link that has queued, or has yet to deliver the initial window, it is
+	// floorShare of the capacity, down to minFloor.
 	minFloor, maxFloor = 250, 2000
 	floorShare         = 0.25
 	// What is sent beyond the allowance is paid back, up to maxDebt of the rate or
@@ -26,6 +27,8 @@ const (
 	limitedMemory = time.Second
 	// Limited turns on and off at these shares of the recent snapshots.
 	limitedOn, limitedOff = 0.25, 0.1
+	// limitedBurst is how long an unbroken run of limited snapshots takes to turn Limited on.
+	limitedBurst = 90 * time.Millisecond
 )
 
 // Congestion decides how many bytes per second are sent to a client, so that no queue builds
@@ -44,8 +47,9 @@ type Congestion struct {
 	grant  float64 // bytes of the initial window that the next snapshot may take
 	total  int64   // bytes sent
 
-	periodLimited bool    // a snapshot of this period left something out
-	limitedShare  float64 // the smoothed share of the snapshots that did
+	periodLimited bool          // a snapshot of this period left something out
+	limitedShare  float64       // the smoothed share of the snapshots that did
+	limitedFor    time.Duration // how long every snapshot has done so
 	limited       bool
 }
 
@@ -75,7 +79,7 @@ func (c *Congestion) slowStart(s, previous Sample) {
 	if s.RoundTrip > c.delay.usual() {
 		return
 	}
-	c.capacity.rate = max(c.capacity.rate, headroom*c.delay.drainRate())
+	c.capacity.rate = max(c.capacity.rate, c.delay.doubledRate())
 	if previous.Total == 0 {
 		c.grant = max(c.grant, float64(s.Total))
 	} else if s.Previous == 0 {
@@ -96,11 +100,13 @@ func (c *Congestion) Allowance(budget int, interval time.Duration, empty int, ac
 	headers := float64(empty) / interval.Seconds()
 	capacity := min(cmp.Or(c.capacity.rate, headers+startRate), float64(budget))
 	c.floor = min(floorShare*float64(budget), maxFloor)
-	if (c.capacity.everQueued || c.delay.newest.Total < initialWindow) && capacity < float64(budget) {
+	mayBeThin := c.capacity.everQueued || c.delay.newest.Total < initialWindow
+	if mayBeThin && capacity < float64(budget) {
 		c.floor = min(c.floor, max(floorShare*(capacity-headers), minFloor))
 	}
 	c.capacity.rate = max(capacity, headers+minFloor)
-	c.rate = max(capacity-c.excess(ackDelay)/interval.Seconds(), headers+c.floor)
+	room := c.window(ackDelay) - float64(c.total-c.delay.newest.Total)
+	c.rate = max(min(capacity, room/interval.Seconds()), headers+c.floor)
 	c.addCredit(float64(c.rate*interval.Seconds()), float64(budget))
 	return int(max(c.credit, 0))
 }
@@ -118,14 +124,14 @@ func (c *Congestion) addCredit(share, budget float64) {
 	c.grant = 0
 }
 
-// excess returns the bytes in flight beyond the congestion window.
-func (c *Congestion) excess(ackDelay time.Duration) float64 {
-	window := float64(initialWindow)
-	if c.delay.started() {
-		span := c.delay.usual() - c.delay.jitter + ackDelay
-		window = float64(c.capacity.rate * span.Seconds() * c.delay.pace())
+// window returns the congestion window: the bytes that may be in flight, the next snapshot included.
+func (c *Congestion) window(ackDelay time.Duration) float64 {
+	next := float64(c.capacity.rate * c.delay.interval.Seconds())
+	if !c.delay.started() {
+		return initialWindow + next
 	}
-	return max(float64(c.total-c.delay.newest.Total)-window, 0)
+	span := c.delay.usual() - c.delay.jitter + ackDelay
+	return float64(c.capacity.rate*span.Seconds()*c.delay.pace()) + next
 }
 
 // Sent takes the bytes of a snapshot, and whether it left anything out.
@@ -136,12 +142,22 @@ func (c *Congestion) Sent(bytes int, limited bool) {
 	c.total += int64(bytes)
 	c.credit = max(c.credit-float64(bytes), -min(c.rate, max(packetDebt, c.rate*maxDebt.Seconds())))
 	c.periodLimited = c.periodLimited || limited
+	c.updateLimited(limited)
+}
+
+func (c *Congestion) updateLimited(limited bool) {
 	weight := min(c.delay.interval.Seconds()/limitedMemory.Seconds(), 1)
 	c.limitedShare *= 1 - weight
 	if limited {
 		c.limitedShare += weight
+		c.limitedFor += c.delay.interval
+	} else {
+		c.limitedFor = 0
 	}
-	c.limited = c.limitedShare > limitedOn || c.limited && c.limitedShare > limitedOff
+	if c.limitedFor >= limitedBurst && c.limitedFor > c.delay.interval {
+		c.limitedShare = max(c.limitedShare, limitedOn)
+	}
+	c.limited = c.limitedShare >= limitedOn || c.limited && c.limitedShare > limitedOff
 }
 
 // Total returns the bytes sent so far.

@@ -7,36 +7,72 @@ import (
 	"github.com/foretick/foretick/internal/link"
 )
 
+const interval, empty = time.Second / 30, 65
+
+// A sender keeps the sample that each of its snapshots gives on a link with no queue.
+type sender struct {
+	link.Congestion
+	budget  int
+	samples []link.Sample
+}
+
+func (s *sender) allowance() int { return s.Allowance(s.budget, interval, empty, 0) }
+
+func (s *sender) send(bytes int, limited bool) link.Sample {
+	s.Sent(bytes, limited)
+	sample := link.Sample{SentAt: time.Duration(len(s.samples)) * interval, RoundTrip: 30 * time.Millisecond, Bytes: bytes, Total: s.Total()}
+	s.samples = append(s.samples, sample)
+	return sample
+}
+
 func TestALongOverdraftIsSoonForgiven(t *testing.T) {
-	const budget, interval, empty = 6000, time.Second / 30, 65
-	var congestion link.Congestion
+	s := sender{budget: 6000}
 	for range 300 {
-		congestion.Allowance(budget, interval, empty, 0)
-		congestion.Sent(2*budget/30, true)
+		s.allowance()
+		s.Acked(s.send(2*s.budget/30, true))
 	}
 	var starved time.Duration
-	for ; congestion.Allowance(budget, interval, empty, 0) == 0; starved += interval {
-		congestion.Sent(empty, true)
+	for ; s.allowance() == 0; starved += interval {
+		s.Acked(s.send(empty, true))
 	}
 	if starved == 0 || starved > 400*time.Millisecond {
 		t.Errorf("nothing was allowed for %v, want a little, and up to 400ms", starved)
 	}
 }
 
-func TestLimitedFollowsMostSnapshotsAndNotOne(t *testing.T) {
-	var congestion link.Congestion
+func TestLimitedFollowsABurstAndNotOneSnapshot(t *testing.T) {
+	s := sender{budget: 3000}
 	send := func(snapshots int, limited bool) {
 		for range snapshots {
-			congestion.Sent(congestion.Allowance(3000, time.Second/30, 65, 0), limited)
+			s.Acked(s.send(s.allowance(), limited))
 		}
 	}
 	for _, step := range []struct {
 		snapshots     int
 		limited, want bool
-	}{{1, true, false}, {15, true, true}, {5, false, true}, {75, false, false}} {
+	}{{1, true, false}, {15, true, true}, {5, false, true}, {75, false, false}, {3, true, true}, {15, false, true}, {15, false, false}} {
 		send(step.snapshots, step.limited)
-		if congestion.Limited() != step.want || congestion.Rate() != 3000 {
-			t.Errorf("%+v: Limited is %v at %v bytes per second", step, congestion.Limited(), congestion.Rate())
+		if s.Limited() != step.want || s.Rate() != 3000 {
+			t.Errorf("%+v: Limited is %v at %v bytes per second", step, s.Limited(), s.Rate())
 		}
+	}
+}
+
+func TestALateAckReleasesLittleIntoTheQueue(t *testing.T) {
+	s := sender{budget: 128_000}
+	for range 90 {
+		s.Acked(s.send(s.allowance(), true))
+	}
+	if s.Rate() != 128_000 {
+		t.Fatalf("the rate is %v before the link slows down, want the budget", s.Rate())
+	}
+	for range 15 {
+		s.send(s.allowance(), true)
+	}
+	late := s.samples[91]
+	late.RoundTrip = 14 * interval
+	s.Acked(late)
+	if bytes := s.allowance(); bytes > 1200 {
+		t.Errorf("%d bytes are allowed after an ack that took %v, want a packet at most", bytes, late.RoundTrip)
 	}
 }

@@ -175,15 +175,14 @@ func (f *delayFilter) peakDelivered() float64 {
 	return max(deliveryRate(f.periods[1], f.periods[0]), deliveryRate(f.periods[2], f.periods[1]))
 }
 
-// drainRate returns a lower bound on the link's capacity: the snapshot before the newest crossed it
-// within an interval and the time that the newest waited. That time counts twice, so that twice the
-// result never makes a link that is already full much fuller.
-func (f *delayFilter) drainRate() float64 {
+// doubledRate returns twice the rate at which the snapshot before the newest was sent, if the newest
+// did not wait behind it. The longer that it waited, the closer the result is to the link's capacity.
+func (f *delayFilter) doubledRate() float64 {
 	if f.newest.start() <= f.first.Total {
 		return 0 // The least round trip may itself include that wait.
 	}
 	waited := max(f.newest.RoundTrip-f.base().RoundTrip-f.jitter, 0)
-	return float64(f.newest.Previous) / (f.interval + 2*waited).Seconds()
+	return float64(f.newest.Previous) / (f.interval/2 + waited).Seconds()
 }
 
 // pairRate returns a lower bound on the link's capacity: the bytes by which the newest

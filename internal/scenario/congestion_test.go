@@ -151,9 +151,27 @@ func TestTheRateReturnsAfterAnOutage(t *testing.T) {
 	s.Peer().SetBudget(32_000)
 	r.Run(3 * time.Second)
 	s.Link.Set(network.Conditions{RTT: steady.RTT, Loss: 1})
-	r.Run(500 * ms)
+	between(t, "bytes in the first half second", r.downlinkRate(s, 500*ms)/2, 0, 7500)
 	between(t, "bytes per second in the outage", r.downlinkRate(s, 2*time.Second), 0, 4500)
 	s.Link.Set(steady)
 	r.Run(300 * ms)
 	between(t, "bytes per second after it", r.downlinkRate(s, time.Second), 0.9*32_000, 34_000)
+}
+
+func TestASuddenFallInCapacityQueuesLittleMoreThanWasInFlight(t *testing.T) {
+	for _, tc := range []struct{ roundTrip, queue, drained time.Duration }{
+		{20 * ms, 600 * ms, 1300 * ms}, {100 * ms, 1050 * ms, 2000 * ms},
+	} {
+		link := network.Conditions{RTT: tc.roundTrip}
+		r := newRoom(t, foretick.Replicated[Monster]())
+		r.addMonsters(1200, 100)
+		b := r.bottleneck(r.connect(link), link)
+		b.set(48_000)
+		r.Run(5 * time.Second)
+		b.set(8000)
+		_, queue := b.run(tc.drained)
+		_, later := b.run(time.Second)
+		between(t, fmt.Sprint("the queue at ", link.RTT), queue, 0, tc.queue)
+		between(t, fmt.Sprint("the queue later at ", link.RTT), later, 0, 150*ms)
+	}
 }
