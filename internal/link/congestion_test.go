@@ -76,3 +76,34 @@ func TestALateAckReleasesLittleIntoTheQueue(t *testing.T) {
 		t.Errorf("%d bytes are allowed after an ack that took %v, want a packet at most", bytes, late.RoundTrip)
 	}
 }
+
+func TestALostFirstSnapshotDoesNotMakeAThinLinkLookFast(t *testing.T) {
+	s := sender{budget: 128_000}
+	s.send(s.allowance(), true)
+	full := s.send(s.allowance(), true)
+	behind := s.send(s.allowance(), true)
+	full.RoundTrip, behind.RoundTrip, behind.Previous = 400*time.Millisecond, 390*time.Millisecond, full.Bytes
+	s.Acked(full)
+	s.Acked(behind)
+	s.allowance()
+	if s.Rate() > 5000 {
+		t.Errorf("the rate rose to %v, although no round trip of the empty link is known", s.Rate())
+	}
+}
+
+func TestTheRateIsRestoredIfADelayWasThePathsOwn(t *testing.T) {
+	s := sender{budget: 32_000}
+	for range 90 {
+		s.Acked(s.send(s.allowance(), true))
+	}
+	// The game is quiet, so what is delivered says nothing about the link.
+	for range 90 {
+		s.allowance()
+		sample := s.send(2*empty, false)
+		sample.RoundTrip = 250 * time.Millisecond
+		s.Acked(sample)
+	}
+	if s.Rate() != 32_000 {
+		t.Errorf("the rate is %v on the longer path, want the budget", s.Rate())
+	}
+}

@@ -151,7 +151,7 @@ func TestTheRateReturnsAfterAnOutage(t *testing.T) {
 	s.Peer().SetBudget(32_000)
 	r.Run(3 * time.Second)
 	s.Link.Set(network.Conditions{RTT: steady.RTT, Loss: 1})
-	between(t, "bytes in the first half second", r.downlinkRate(s, 500*ms)/2, 0, 7500)
+	between(t, "bytes in the first half second", r.downlinkRate(s, 500*ms)/2, 0, 5500)
 	between(t, "bytes per second in the outage", r.downlinkRate(s, 2*time.Second), 0, 4500)
 	s.Link.Set(steady)
 	r.Run(300 * ms)

@@ -66,20 +66,3 @@ func TestSlowStartSurvivesTheLossOfItsFirstPacket(t *testing.T) {
 	between(t, "the time until all have arrived", r.untilReceived(s, 800), 0, 650*ms)
 	equal(t, "a full packet was lost", lost, true)
 }
-
-func TestALostFirstSnapshotDoesNotMakeAThinLinkLookFast(t *testing.T) {
-	r := newRoom(t, foretick.Replicated[Monster]())
-	r.addMonsters(1200, 100)
-	link := steady
-	link.BytesPerSecond = 5000
-	s, lost := r.connect(link), false
-	s.Link.SetRule(network.Down, func(packet []byte) (int, time.Duration) {
-		if snapshotTick(packet) != 0 && !lost {
-			lost = true
-			return 0, 0
-		}
-		return 1, 0
-	})
-	between(t, "bytes per second", r.downlinkRate(s, 1500*ms), 0, 6000)
-	equal(t, "a snapshot was lost", lost, true)
-}
