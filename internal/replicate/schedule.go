@@ -23,6 +23,9 @@ const (
 	namedFor = time.Second
 	// favoredWithin is the wait up to which a favored entity gets no extra delay.
 	favoredWithin = 200 * time.Millisecond
+	// floorDebt is how much of the floor can be spent in advance by updates that the allowance has
+	// room for. When the allowance runs out, nothing is sent for that long.
+	floorDebt = 100 * time.Millisecond
 	// extraMargin allows for uneven intervals between an entity's updates.
 	extraMargin = 1.25
 	// These rank removals just above the due updates of their priority, and enters just below.
@@ -52,14 +55,15 @@ type scheduler struct {
 	acks      *acks
 	relevance *relevance
 
-	reserve    int               // unused bits of the budget's floor
-	credit     [ordinary]float64 // unused bits of each class's share
-	cutoff     float64           // the smoothed score that an update needs to be sent; 0 while all fit
-	leftOut    float64           // the smoothed share of the moving entities that wait to enter
-	keepUntil  int64             // no entity is removed before this snapshot
-	fullUntil  int64             // until this snapshot, the kept entities leave no room for more
-	slowdown   slowdown
-	pacedUntil int64 // some entity may be drawn with an extra delay until this snapshot
+	reserve      int               // unused bits of the budget's floor
+	leastReserve int               // what this snapshot's updates may lower that to
+	credit       [ordinary]float64 // unused bits of each class's share
+	cutoff       float64           // the smoothed score that an update needs to be sent; 0 while all fit
+	leftOut      float64           // the smoothed share of the moving entities that wait to enter
+	keepUntil    int64             // no entity is removed before this snapshot
+	fullUntil    int64             // until this snapshot, the kept entities leave no room for more
+	slowdown     slowdown
+	pacedUntil   int64 // some entity may be drawn with an extra delay until this snapshot
 }
 
 // A selection is the scratch memory for choosing the replicas of one snapshot.
@@ -75,7 +79,10 @@ type selection struct {
 func (sc *scheduler) chooseUpdates(sel *selection, wanted, room int) (chosen bitset, limited bool) {
 	floor := sc.budget.floorBits()
 	sc.reserve = min(sc.reserve+floor, 2*floor)
-	room = max(room, sc.reserve)
+	sc.leastReserve = min(sc.reserve, -floor*int(sc.store.game.Snapshots(floorDebt)))
+	if sc.reserve > room {
+		room, sc.leastReserve = sc.reserve, -8*rules.MaxEntity
+	}
 	if wanted == 0 || wanted <= room {
 		sc.reserve = max(0, sc.reserve-wanted)
 		sc.cutoff /= 2
@@ -120,7 +127,7 @@ func (sc *scheduler) choose(sel *selection, index int32) (bits int) {
 		sc.table.pacing[index].leaveSent = sc.store.now
 	}
 	sel.chosen.add(index)
-	sc.reserve = max(sc.reserve-int(r.bits), -8*rules.MaxEntity)
+	sc.reserve = max(sc.reserve-int(r.bits), sc.leastReserve)
 	return int(r.bits)
 }
 

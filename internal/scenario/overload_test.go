@@ -253,7 +253,7 @@ func aim(_ *Player, _ Input, s *foretick.Step) {
 }
 
 func TestRaisingTheLoadNeverFreezesTheHighestPriorityAndShotsStayExact(t *testing.T) {
-	for seed := range uint64(24) {
+	for seed := uint64(40); seed < 64; seed++ { // In 54 and 63, congestion leaves nothing but the floor.
 		d := newDice(seed)
 		priority, radius := []float32{2, 6, 100}[d.IntN(3)], []float64{0, 60, 200}[d.IntN(3)]
 		link := network.Conditions{RTT: time.Duration(20+d.IntN(200)) * ms, Jitter: time.Duration(d.IntN(10)) * ms, Loss: 0.01 * float64(d.IntN(2))}
