@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/foretick/foretick/internal/tools/webtest"
 	"github.com/foretick/foretick/transport"
 	"github.com/foretick/foretick/transport/web"
 )
@@ -36,22 +37,22 @@ func BenchmarkServer(b *testing.B) {
 }
 
 func benchmarkServer(b *testing.B, name, arrival string) {
-	s := serve(b, web.Config{})
+	s := webtest.Serve(b, web.Config{})
 	clients := exec.CommandContext(b.Context(), os.Args[0], "-test.run=^$", "-test.bench=^BenchmarkClients$")
-	clients.Env = append(os.Environ(), benchTarget+"="+s.url+" "+name+" "+arrival)
-	check(b, clients.Start())
+	clients.Env = append(os.Environ(), benchTarget+"="+s.URL+" "+name+" "+arrival)
+	webtest.Check(b, clients.Start())
 	b.Cleanup(func() { _ = clients.Wait() })
 	peers := make([]transport.Conn, benchClients)
 	for i := range peers {
-		peers[i] = s.accept(b)
+		peers[i] = s.Await(b)
 	}
 	for _, peer := range peers {
-		receive(b, peer)
+		webtest.Receive(b, peer)
 	}
 
 	ticker := time.NewTicker(benchTick)
 	defer ticker.Stop()
-	snapshot, messages := pattern(300), 0
+	snapshot, messages := webtest.Pattern(300), 0
 	b.ReportAllocs()
 	before := cpuTime(b)
 	for b.Loop() {
@@ -59,7 +60,7 @@ func benchmarkServer(b *testing.B, name, arrival string) {
 		s.Poll()
 		for _, peer := range peers {
 			received, err := drain(peer)
-			check(b, err)
+			webtest.Check(b, err)
 			peer.Send(snapshot)
 			messages += received + 1
 		}
@@ -79,9 +80,9 @@ func BenchmarkClients(b *testing.B) {
 	}
 	clients := make([]*web.Conn, benchClients)
 	for i := range clients {
-		clients[i] = dial(b, target[0], web.Only(target[1]))
+		clients[i] = webtest.Dial(b, target[0], web.Only(target[1]))
 	}
-	input := pattern(30)
+	input := webtest.Pattern(30)
 	for start := time.Now(); ; start = start.Add(benchTick) {
 		for i, c := range clients {
 			due := start
@@ -108,6 +109,6 @@ func drain(c transport.Conn) (count int, err error) {
 
 func cpuTime(b *testing.B) time.Duration {
 	var usage syscall.Rusage
-	check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	webtest.Check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

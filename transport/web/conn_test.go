@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/foretick/foretick/internal/tools/webtest"
 	"github.com/foretick/foretick/transport"
 	"github.com/foretick/foretick/transport/web"
 )
@@ -16,23 +17,23 @@ import (
 var _ transport.Listener = (*web.Listener)(nil)
 
 func TestCarriesEverySizeFromTheStart(t *testing.T) {
-	eachTransport(t, func(t *testing.T, name string) {
-		s := serve(t, web.Config{})
-		client, peer := s.connect(t, name)
+	webtest.EachTransport(t, func(t *testing.T, name string) {
+		s := webtest.Serve(t, web.Config{})
+		client, peer := s.Connect(t, name)
 		if got := peer.(*web.Conn).Transport(); got != name || client.Transport() != name {
 			t.Fatalf("the server has %s and the client %s", got, client.Transport())
 		}
 		for size := transport.MaxPacket; size > 0; size -= 3 {
 			for _, c := range []transport.Conn{client, peer} {
 				c.Send(nil)
-				c.Send(pattern(transport.MaxPacket + 1))
-				packet := pattern(size)
+				c.Send(webtest.Pattern(transport.MaxPacket + 1))
+				packet := webtest.Pattern(size)
 				c.Send(packet)
 				clear(packet)
 			}
 			s.Flush()
-			wantPacket(t, peer, pattern(size))
-			wantPacket(t, client, pattern(size))
+			webtest.WantPacket(t, peer, webtest.Pattern(size))
+			webtest.WantPacket(t, client, webtest.Pattern(size))
 			if size < 900 {
 				size -= 90
 			}
@@ -41,21 +42,21 @@ func TestCarriesEverySizeFromTheStart(t *testing.T) {
 }
 
 func TestCloseGivesItsReason(t *testing.T) {
-	eachTransport(t, func(t *testing.T, name string) {
-		s := serve(t, web.Config{})
+	webtest.EachTransport(t, func(t *testing.T, name string) {
+		s := webtest.Serve(t, web.Config{})
 		for reason, want := range map[string]string{
-			"":               "",
-			longReason:       longReason,
-			"x" + longReason: "x" + longReason[:transport.MaxReason-2],
-			"bad \xff byte":  "bad  byte",
+			"":                       "",
+			webtest.LongReason:       webtest.LongReason,
+			"x" + webtest.LongReason: "x" + webtest.LongReason[:transport.MaxReason-2],
+			"bad \xff byte":          "bad  byte",
 		} {
 			for closer := range 2 {
 				var ends [2]transport.Conn
-				ends[0], ends[1] = s.connect(t, name)
+				ends[0], ends[1] = s.Connect(t, name)
 				ends[closer].Close(reason)
 				ends[closer].Close("again")
-				wantReason(t, ends[1-closer], want)
-				if err := ending(t, ends[closer]); !errors.Is(err, transport.ErrClosed) {
+				webtest.WantReason(t, ends[1-closer], want)
+				if err := webtest.Ending(t, ends[closer]); !errors.Is(err, transport.ErrClosed) {
 					t.Fatalf("the closer got %v", err)
 				}
 			}
@@ -64,28 +65,28 @@ func TestCloseGivesItsReason(t *testing.T) {
 }
 
 func TestListenerCloseFlushesAndSaysWhy(t *testing.T) {
-	s := serve(t, web.Config{})
-	socket, peer := s.connect(t, web.WebSocket)
-	unaccepted := dial(t, s.url)
+	s := webtest.Serve(t, web.Config{})
+	socket, peer := s.Connect(t, web.WebSocket)
+	unaccepted := webtest.Dial(t, s.URL)
 	peer.Send([]byte("last"))
-	check(t, s.Close())
-	wantPacket(t, socket, []byte("last"))
-	wantReason(t, socket, "the server has shut down")
-	wantReason(t, unaccepted, "the server has shut down")
-	_, err := web.Dial(context.Background(), s.url)
+	webtest.Check(t, s.Close())
+	webtest.WantPacket(t, socket, []byte("last"))
+	webtest.WantReason(t, socket, "the server has shut down")
+	webtest.WantReason(t, unaccepted, "the server has shut down")
+	_, err := web.Dial(context.Background(), s.URL)
 	wantError(t, err, "shut down")
 }
 
 func TestAgeCountsFromArrival(t *testing.T) {
-	eachTransport(t, func(t *testing.T, name string) {
-		client, peer := serve(t, web.Config{}).connect(t, name)
+	webtest.EachTransport(t, func(t *testing.T, name string) {
+		client, peer := webtest.Serve(t, web.Config{}).Connect(t, name)
 		const wait = 100 * time.Millisecond
-		eventually(t, "a packet as old as half the wait", func() bool {
+		webtest.Eventually(t, "a packet as old as half the wait", func() bool {
 			sent := time.Now()
 			client.Send([]byte{1})
 			<-time.After(wait)
 			var age time.Duration
-			eventually(t, "a packet", func() bool {
+			webtest.Eventually(t, "a packet", func() bool {
 				var packet []byte
 				packet, age, _ = peer.Receive()
 				return packet != nil
@@ -99,9 +100,9 @@ func TestAgeCountsFromArrival(t *testing.T) {
 }
 
 func TestSteadyWebSocketAllocatesNothing(t *testing.T) {
-	s := serve(t, web.Config{WebSocketOnly: true})
-	client, peer := s.connect(t, web.WebSocket)
-	packet := pattern(300)
+	s := webtest.Serve(t, web.Config{WebSocketOnly: true})
+	client, peer := s.Connect(t, web.WebSocket)
+	packet := webtest.Pattern(300)
 	tick := func() {
 		client.Send(packet)
 		peer.Send(packet)
@@ -110,7 +111,7 @@ func TestSteadyWebSocketAllocatesNothing(t *testing.T) {
 			for got := []byte(nil); got == nil; time.Sleep(10 * time.Microsecond) {
 				var err error
 				got, _, err = c.Receive()
-				check(t, err)
+				webtest.Check(t, err)
 			}
 		}
 	}
@@ -120,10 +121,10 @@ func TestSteadyWebSocketAllocatesNothing(t *testing.T) {
 }
 
 func TestRoomsShareAListener(t *testing.T) {
-	s := serve(t, web.Config{})
+	s := webtest.Serve(t, web.Config{})
 	peers := map[*web.Conn]transport.Conn{}
 	for _, name := range []string{web.WebSocket, web.WebTransport, web.WebSocket, web.WebTransport} {
-		client, peer := s.connect(t, name)
+		client, peer := s.Connect(t, name)
 		peers[client] = peer
 	}
 	var rooms sync.WaitGroup
@@ -134,9 +135,9 @@ func TestRoomsShareAListener(t *testing.T) {
 				if s.Accept() != nil {
 					t.Error("accepted a connection that nobody dialled")
 				}
-				peer.Send(pattern(size))
+				peer.Send(webtest.Pattern(size))
 				s.Flush()
-				wantPacket(t, client, pattern(size))
+				webtest.WantPacket(t, client, webtest.Pattern(size))
 			}
 		})
 	}

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/foretick/foretick/internal/tools/webtest"
 	"github.com/foretick/foretick/transport/web"
 )
 
@@ -24,29 +25,29 @@ func TestDialPicksATransport(t *testing.T) {
 	}{
 		"default":        {web.Config{}, web.WebTransport},
 		"WebSocket only": {web.Config{WebSocketOnly: true}, web.WebSocket},
-		"UDP is dropped": {web.Config{WebTransportURL: "https://" + silentUDP(t).LocalAddr().String()}, web.WebSocket},
+		"UDP is dropped": {web.Config{WebTransportURL: "https://" + webtest.SilentUDP(t).LocalAddr().String()}, web.WebSocket},
 	} {
-		if got := dial(t, serve(t, tc.cfg).url).Transport(); got != tc.want {
+		if got := webtest.Dial(t, webtest.Serve(t, tc.cfg).URL).Transport(); got != tc.want {
 			t.Errorf("%s: got %s, want %s", name, got, tc.want)
 		}
 	}
 }
 
 func TestDialSaysWhatIsWrong(t *testing.T) {
-	s, dead := serve(t, web.Config{WebSocketOnly: true}), serve(t, web.Config{})
-	dead.http.Close()
-	s.mux.HandleFunc("/page", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<html>") })
-	s.mux.HandleFunc("/impostor", func(w http.ResponseWriter, _ *http.Request) {
+	s, dead := webtest.Serve(t, web.Config{WebSocketOnly: true}), webtest.Serve(t, web.Config{})
+	dead.HTTP.Close()
+	s.Mux.HandleFunc("/page", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<html>") })
+	s.Mux.HandleFunc("/impostor", func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, "foretick-web 1\nwebtransport https://"+dead.UDPAddr().String()+
 			"\nsha-256 "+strings.Repeat("00", 32)+"\n")
 	})
 	for _, tc := range []struct{ url, only, want string }{
-		{dead.url, "", "cannot reach the server"},
-		{s.http.URL + "/nothing", "", "status 404"},
-		{s.http.URL + "/page", "", "check the URL's path"},
-		{s.http.URL + "/impostor", web.WebTransport, "none of the offered hashes"},
-		{s.url, web.WebTransport, "does not offer WebTransport"},
-		{s.url, "udp", `unknown transport "udp"`},
+		{dead.URL, "", "cannot reach the server"},
+		{s.HTTP.URL + "/nothing", "", "status 404"},
+		{s.HTTP.URL + "/page", "", "check the URL's path"},
+		{s.HTTP.URL + "/impostor", web.WebTransport, "none of the offered hashes"},
+		{s.URL, web.WebTransport, "does not offer WebTransport"},
+		{s.URL, "udp", `unknown transport "udp"`},
 	} {
 		_, err := web.Dial(context.Background(), tc.url, web.Only(tc.only))
 		wantError(t, err, tc.want)
@@ -60,7 +61,7 @@ func TestListenSaysWhatIsWrong(t *testing.T) {
 		`"http://a.test/"`:   {Origins: []string{"http://a.test/"}},
 		"WebTransportURL":    {WebTransportURL: "http://a.test"},
 		"has no certificate": {TLS: &tls.Config{}},
-		"listen udp":         {UDPAddr: silentUDP(t).LocalAddr().String()},
+		"listen udp":         {UDPAddr: webtest.SilentUDP(t).LocalAddr().String()},
 	} {
 		_, err := web.Listen(cfg)
 		wantError(t, err, want)
@@ -68,21 +69,21 @@ func TestListenSaysWhatIsWrong(t *testing.T) {
 }
 
 func TestFullServerRefusesUntilOneLeaves(t *testing.T) {
-	eachTransport(t, func(t *testing.T, name string) {
-		s := serve(t, web.Config{MaxConns: 1})
+	webtest.EachTransport(t, func(t *testing.T, name string) {
+		s := webtest.Serve(t, web.Config{MaxConns: 1})
 		sessionURL := offeredURL(t, s, "")
-		client, _ := s.connect(t, name)
-		if _, err := web.Dial(context.Background(), s.url); !errors.Is(err, web.ErrFull) {
+		client, _ := s.Connect(t, name)
+		if _, err := web.Dial(context.Background(), s.URL); !errors.Is(err, web.ErrFull) {
 			t.Fatalf("got %v", err)
 		}
-		_, socket := rawSocket(t, s.url, "", "")
+		_, socket := rawSocket(t, s.URL, "", "")
 		_, session := rawSession(t, sessionURL, "")
 		if socket != http.StatusServiceUnavailable || session != socket {
 			t.Fatalf("without a GET first: WebSocket %d, WebTransport %d", socket, session)
 		}
 		client.Close("")
-		eventually(t, "a free slot", func() bool {
-			status, _, _ := get(t, s.url, "", "")
+		webtest.Eventually(t, "a free slot", func() bool {
+			status, _, _ := get(t, s.URL, "", "")
 			return status == http.StatusOK
 		})
 	})
@@ -95,25 +96,25 @@ func TestOwnCertificateBehindAProxy(t *testing.T) {
 		Transport: &http.Transport{DisableKeepAlives: true},
 	})
 	defer proxy.Close()
-	s := serve(t, web.Config{TLS: proxy.TLS})
-	backend, _ = url.Parse(s.http.URL)
-	if _, _, body := get(t, s.url, "", ""); strings.Contains(body, "sha-256") {
+	s := webtest.Serve(t, web.Config{TLS: proxy.TLS})
+	backend, _ = url.Parse(s.HTTP.URL)
+	if _, _, body := get(t, s.URL, "", ""); strings.Contains(body, "sha-256") {
 		t.Errorf("the offer pins the operator's certificate: %q", body)
 	}
 	trust := web.WithTLS(proxy.Client().Transport.(*http.Transport).TLSClientConfig)
-	eachTransport(t, func(t *testing.T, name string) {
-		dial(t, proxy.URL+"/play", web.Only(name), trust).Send([]byte("hello"))
-		wantPacket(t, s.accept(t), []byte("hello"))
+	webtest.EachTransport(t, func(t *testing.T, name string) {
+		webtest.Dial(t, proxy.URL+"/play", web.Only(name), trust).Send([]byte("hello"))
+		webtest.WantPacket(t, s.Await(t), []byte("hello"))
 	})
-	_, err := web.Dial(context.Background(), s.url, web.Only(web.WebTransport))
+	_, err := web.Dial(context.Background(), s.URL, web.Only(web.WebTransport))
 	wantError(t, err, "certificate")
 }
 
 func TestWebSocketOverTLS(t *testing.T) {
-	s := serve(t, web.Config{WebSocketOnly: true})
+	s := webtest.Serve(t, web.Config{WebSocketOnly: true})
 	secure := httptest.NewTLSServer(s.Listener)
 	defer secure.Close()
-	client := dial(t, secure.URL, web.WithTLS(secure.Client().Transport.(*http.Transport).TLSClientConfig))
-	s.accept(t).Close("bye")
-	wantReason(t, client, "bye")
+	client := webtest.Dial(t, secure.URL, web.WithTLS(secure.Client().Transport.(*http.Transport).TLSClientConfig))
+	s.Await(t).Close("bye")
+	webtest.WantReason(t, client, "bye")
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/coder/websocket"
 	"github.com/quic-go/quic-go"
 
+	"github.com/foretick/foretick/internal/tools/webtest"
 	"github.com/foretick/foretick/transport/web"
 )
 
@@ -30,12 +31,12 @@ func TestClientOfACutWebSocketGetsNoHalfPacket(t *testing.T) {
 		}
 	}))
 	defer site.Close()
-	wantCutOff(t, dial(t, site.URL))
+	wantCutOff(t, webtest.Dial(t, site.URL))
 }
 
 func TestASlowLookupDoesNotDelayTheFallback(t *testing.T) {
-	s := serve(t, web.Config{WebTransportURL: "https://slow.test:4433/"})
-	ended, end := context.WithTimeout(t.Context(), patience)
+	s := webtest.Serve(t, web.Config{WebTransportURL: "https://slow.test:4433/"})
+	ended, end := context.WithTimeout(t.Context(), webtest.Patience)
 	defer end()
 	usual := net.DefaultResolver
 	defer func() { net.DefaultResolver = usual }()
@@ -43,7 +44,7 @@ func TestASlowLookupDoesNotDelayTheFallback(t *testing.T) {
 		<-ended.Done()
 		return nil, errors.New("no name server")
 	}}
-	if c := dial(t, s.url); c.Transport() != web.WebSocket || ended.Err() != nil {
+	if c := webtest.Dial(t, s.URL); c.Transport() != web.WebSocket || ended.Err() != nil {
 		t.Errorf("got a %s, and the lookup's wait has ended with %v", c.Transport(), ended.Err())
 	}
 }
@@ -70,12 +71,12 @@ func (s deafSocket) ReadFrom(p []byte) (int, net.Addr, error) {
 }
 
 func TestAnUnprovedAddressGetsOnlyASmallRetry(t *testing.T) {
-	s := serve(t, web.Config{})
-	socket := deafSocket{silentUDP(t), make(chan int, 1000), make(chan int, 1000)}
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	s := webtest.Serve(t, web.Config{})
+	socket := deafSocket{webtest.SilentUDP(t), make(chan int, 1000), make(chan int, 1000)}
+	ctx, cancel := context.WithTimeout(t.Context(), webtest.Patience)
 	defer cancel()
 	go func() { _, _ = quic.Dial(ctx, socket, s.UDPAddr(), anyCertificate(), nil) }() // cannot succeed
-	eventually(t, "some answers", func() bool { return len(socket.answered) >= 3 })
+	webtest.Eventually(t, "some answers", func() bool { return len(socket.answered) >= 3 })
 	for opening := <-socket.sent; len(socket.answered) > 0; {
 		if answer := <-socket.answered; answer > opening/4 {
 			t.Fatalf("an opening of %d bytes got an answer of %d", opening, answer)

@@ -14,13 +14,14 @@ import (
 	"github.com/quic-go/quic-go"
 	"github.com/quic-go/webtransport-go"
 
+	"github.com/foretick/foretick/internal/tools/webtest"
 	"github.com/foretick/foretick/transport"
 	"github.com/foretick/foretick/transport/web"
 )
 
 func TestBadWebSocketClientIsToldAndDropped(t *testing.T) {
 	t.Parallel()
-	s := serve(t, web.WithRateWindow(patience))
+	s := webtest.Serve(t, web.WithRateWindow(webtest.Patience))
 	ctx := context.Background()
 	for _, tc := range []struct {
 		want      string
@@ -43,36 +44,36 @@ func TestBadWebSocketClientIsToldAndDropped(t *testing.T) {
 			}
 		}},
 	} {
-		ws, _ := rawSocket(t, s.url, "", "")
-		peer := s.accept(t)
+		ws, _ := rawSocket(t, s.URL, "", "")
+		peer := s.Await(t)
 		go tc.misbehave(ws)
 		wantGoodbye(t, ws, tc.want)
-		wantError(t, ending(t, peer), tc.want)
+		wantError(t, webtest.Ending(t, peer), tc.want)
 	}
 }
 
 func TestDatagramFloodIsDropped(t *testing.T) {
-	s := serve(t, web.WithRateWindow(patience))
+	s := webtest.Serve(t, web.WithRateWindow(webtest.Patience))
 	session, _ := rawSession(t, offeredURL(t, s, ""), "")
-	peer := s.accept(t)
+	peer := s.Await(t)
 	go func() {
-		for session.SendDatagram(pattern(1000)) == nil {
+		for session.SendDatagram(webtest.Pattern(1000)) == nil {
 			continue
 		}
 	}()
-	wantError(t, ending(t, peer), "too fast")
+	wantError(t, webtest.Ending(t, peer), "too fast")
 }
 
 // The stalled client's kernel would take every packet sent here, so only the
 // acknowledgements can make the server drop any.
 func TestStalledWebSocketGetsNoLongBacklog(t *testing.T) {
 	t.Parallel()
-	s := serve(t, web.Config{WebSocketOnly: true})
-	stalled, _ := rawSocket(t, s.url, "", "")
-	peers := []transport.Conn{s.accept(t)}
+	s := webtest.Serve(t, web.Config{WebSocketOnly: true})
+	stalled, _ := rawSocket(t, s.URL, "", "")
+	peers := []transport.Conn{s.Await(t)}
 	var others []transport.Conn
 	for range 15 {
-		client, peer := s.connect(t, web.WebSocket)
+		client, peer := s.Connect(t, web.WebSocket)
 		others, peers = append(others, client), append(peers, peer)
 	}
 	ticker := time.NewTicker(time.Second / 30)
@@ -86,7 +87,7 @@ func TestStalledWebSocketGetsNoLongBacklog(t *testing.T) {
 		}
 		s.Flush()
 		for _, client := range others {
-			wantPacket(t, client, snapshot)
+			webtest.WantPacket(t, client, snapshot)
 		}
 	}
 	const stallTicks = 75
@@ -96,7 +97,7 @@ func TestStalledWebSocketGetsNoLongBacklog(t *testing.T) {
 
 	// The answer to a ping comes after the backlog.
 	countBacklog := func(received byte) (count byte) {
-		check(t, writeRaw(stalled, pingKind, received))
+		webtest.Check(t, writeRaw(stalled, pingKind, received))
 		for kind := byte(packetKind); kind != ackKind; {
 			kind, _ = readRaw(t, stalled)
 			if kind == packetKind {
@@ -117,24 +118,24 @@ func TestStalledWebSocketGetsNoLongBacklog(t *testing.T) {
 }
 
 func TestUnreadConnKeepsTheNewestPackets(t *testing.T) {
-	s := serve(t, web.Config{WebSocketOnly: true})
-	ws, _ := rawSocket(t, s.url, "", "")
-	peer := s.accept(t)
+	s := webtest.Serve(t, web.Config{WebSocketOnly: true})
+	ws, _ := rawSocket(t, s.URL, "", "")
+	peer := s.Await(t)
 	for n := range byte(200) {
-		check(t, writeRaw(ws, packetKind, 0, n))
+		webtest.Check(t, writeRaw(ws, packetKind, 0, n))
 	}
-	check(t, ws.Close(websocket.StatusGoingAway, "leaving"))
+	webtest.Check(t, ws.Close(websocket.StatusGoingAway, "leaving"))
 	for n := byte(200 - 128); n < 200; n++ {
-		wantPacket(t, peer, []byte{n})
+		webtest.WantPacket(t, peer, []byte{n})
 	}
-	wantReason(t, peer, "leaving")
+	webtest.WantReason(t, peer, "leaving")
 }
 
 func TestCutWebSocketIsAnErrorAndNoHalfPacket(t *testing.T) {
-	s := serve(t, web.Config{WebSocketOnly: true})
-	ws, _ := rawSocket(t, s.url, "", "")
-	peer := s.accept(t)
-	check(t, cutInAMessage(ws))
+	s := webtest.Serve(t, web.Config{WebSocketOnly: true})
+	ws, _ := rawSocket(t, s.URL, "", "")
+	peer := s.Await(t)
+	webtest.Check(t, cutInAMessage(ws))
 	wantCutOff(t, peer)
 }
 
@@ -151,7 +152,7 @@ func cutInAMessage(ws *websocket.Conn) error {
 func wantCutOff(t *testing.T, peer transport.Conn) {
 	t.Helper()
 	var err error
-	eventually(t, "the connection to end", func() bool {
+	webtest.Eventually(t, "the connection to end", func() bool {
 		var packet []byte
 		if packet, _, err = peer.Receive(); packet != nil {
 			t.Fatalf("received %q", packet)
@@ -162,15 +163,15 @@ func wantCutOff(t *testing.T, peer transport.Conn) {
 }
 
 // mutedSession returns the server's end of a session whose client has vanished.
-func mutedSession(t *testing.T, s *server) transport.Conn {
-	socket := silentUDP(t)
+func mutedSession(t *testing.T, s *webtest.Server) transport.Conn {
+	socket := webtest.SilentUDP(t)
 	dialer := webtransport.Transport{TLSClientConfig: anyCertificate()}
 	dialer.DialAddr = func(ctx context.Context, _ string, _ *tls.Config, cfg *quic.Config) (*quic.Conn, error) {
 		return quic.Dial(ctx, socket, s.UDPAddr(), anyCertificate(), cfg)
 	}
 	_, _, err := dialer.Dial(context.Background(), offeredURL(t, s, ""), nil)
-	check(t, errors.Join(err, socket.Close()))
-	return s.accept(t)
+	webtest.Check(t, errors.Join(err, socket.Close()))
+	return s.Await(t)
 }
 
 func TestTimeouts(t *testing.T) {
@@ -178,26 +179,26 @@ func TestTimeouts(t *testing.T) {
 		t.Skip("waits for the timeouts in real time")
 	}
 	t.Parallel()
-	s := serve(t, web.WithHeartbeat(600*time.Millisecond))
-	quietSocket, quietSocketPeer := s.connect(t, web.WebSocket)
-	quietSession, quietSessionPeer := s.connect(t, web.WebTransport)
+	s := webtest.Serve(t, web.WithHeartbeat(600*time.Millisecond))
+	quietSocket, quietSocketPeer := s.Connect(t, web.WebSocket)
+	quietSession, quietSessionPeer := s.Connect(t, web.WebTransport)
 	halfOpen, err := quic.DialAddr(context.Background(), s.UDPAddr().String(), anyCertificate(),
 		&quic.Config{KeepAlivePeriod: time.Second})
-	check(t, err)
-	deaf, _ := rawSocket(t, s.url, "", "")
-	deafPeer, vanished := s.accept(t), mutedSession(t, s)
+	webtest.Check(t, err)
+	deaf, _ := rawSocket(t, s.URL, "", "")
+	deafPeer, vanished := s.Await(t), mutedSession(t, s)
 
 	for range 10_000 { // far more than QUIC queues, and none of it may block
-		vanished.Send(pattern(1000))
+		vanished.Send(webtest.Pattern(1000))
 		s.Flush()
 	}
-	eventually(t, "the half-open connection to close", func() bool { return halfOpen.Context().Err() != nil })
-	wantError(t, ending(t, vanished), "connection lost: timeout")
+	webtest.Eventually(t, "the half-open connection to close", func() bool { return halfOpen.Context().Err() != nil })
+	wantError(t, webtest.Ending(t, vanished), "connection lost: timeout")
 	wantGoodbye(t, deaf, "timed out")
-	wantError(t, ending(t, deafPeer), "timed out")
+	wantError(t, webtest.Ending(t, deafPeer), "timed out")
 
 	quietSocket.Send([]byte("still here"))
 	quietSession.Send([]byte("still here"))
-	wantPacket(t, quietSocketPeer, []byte("still here"))
-	wantPacket(t, quietSessionPeer, []byte("still here"))
+	webtest.WantPacket(t, quietSocketPeer, []byte("still here"))
+	webtest.WantPacket(t, quietSessionPeer, []byte("still here"))
 }

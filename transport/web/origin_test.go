@@ -8,17 +8,18 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/foretick/foretick/internal/tools/webtest"
 	"github.com/foretick/foretick/transport/web"
 )
 
 func TestOriginsOverHTTP(t *testing.T) {
-	s := serve(t, web.Config{Origins: []string{"https://Portal.test:443", "http://listed.test"}})
+	s := webtest.Serve(t, web.Config{Origins: []string{"https://Portal.test:443", "http://listed.test"}})
 	for _, tc := range []struct {
 		name, host, origin string
 		allowed            bool
 	}{
 		{"no page", "", "", true},
-		{"own page", "", s.http.URL, true},
+		{"own page", "", s.HTTP.URL, true},
 		{"own page by name", "localhost:8080", "http://localhost:8080", true},
 		{"own page behind a TLS proxy", "game.test", "https://game.test", true},
 		{"listed", "", "https://portal.test", true},
@@ -29,9 +30,9 @@ func TestOriginsOverHTTP(t *testing.T) {
 		{"sandboxed page", "", "null", false},
 		{"DNS rebinding", "other.test:8080", "http://other.test:8080", false},
 	} {
-		byHeader, _, _ := get(t, s.url, tc.host, tc.origin)
-		byQuery, _, _ := get(t, s.url+"?origin="+url.QueryEscape(tc.origin), tc.host, "")
-		_, upgrade := rawSocket(t, s.url, tc.host, tc.origin)
+		byHeader, _, _ := get(t, s.URL, tc.host, tc.origin)
+		byQuery, _, _ := get(t, s.URL+"?origin="+url.QueryEscape(tc.origin), tc.host, "")
+		_, upgrade := rawSocket(t, s.URL, tc.host, tc.origin)
 		for _, status := range []int{byHeader, byQuery, upgrade} {
 			if tc.allowed && status > http.StatusOK || !tc.allowed && status != http.StatusForbidden {
 				t.Errorf("%s: got statuses %d, %d and %d", tc.name, byHeader, byQuery, upgrade)
@@ -41,16 +42,16 @@ func TestOriginsOverHTTP(t *testing.T) {
 }
 
 func TestOriginsOverWebTransport(t *testing.T) {
-	s := serve(t, web.Config{Origins: []string{"https://portal.test"}})
-	bare, ticketed := offeredURL(t, s, ""), offeredURL(t, s, s.http.URL)
+	s := webtest.Serve(t, web.Config{Origins: []string{"https://portal.test"}})
+	bare, ticketed := offeredURL(t, s, ""), offeredURL(t, s, s.HTTP.URL)
 	for _, tc := range []struct {
 		name, url, origin string
 		want              int
 	}{
 		{"no page", bare, "", http.StatusOK},
 		{"listed", bare, "https://portal.test", http.StatusOK},
-		{"own page", ticketed, s.http.URL, http.StatusOK},
-		{"no ticket", bare, s.http.URL, http.StatusForbidden},
+		{"own page", ticketed, s.HTTP.URL, http.StatusOK},
+		{"no ticket", bare, s.HTTP.URL, http.StatusForbidden},
 		{"another port", ticketed, "http://127.0.0.1:1", http.StatusForbidden},
 		{"another site", ticketed, "https://other.test", http.StatusForbidden},
 	} {
@@ -61,8 +62,8 @@ func TestOriginsOverWebTransport(t *testing.T) {
 }
 
 func TestTicketFromAForgedHostIsRefused(t *testing.T) {
-	s := serve(t, web.Config{WebTransportURL: "https://game.test"})
-	_, _, body := get(t, s.url, "other.test", "https://other.test")
+	s := webtest.Serve(t, web.Config{WebTransportURL: "https://game.test"})
+	_, _, body := get(t, s.URL, "other.test", "https://other.test")
 	_, ticket, ok := strings.Cut(strings.Split(body, "\n")[1], "?")
 	if !ok {
 		t.Fatalf("no ticket in %q", body)
@@ -74,13 +75,13 @@ func TestTicketFromAForgedHostIsRefused(t *testing.T) {
 }
 
 func TestOffer(t *testing.T) {
-	s := serve(t, web.Config{})
-	_, header, body := get(t, s.url, "", "")
+	s := webtest.Serve(t, web.Config{})
+	_, header, body := get(t, s.URL, "", "")
 	if header.Get("Cache-Control") != "no-store" || strings.Count(body, "\nsha-256 ") != 2 ||
 		!strings.Contains(body, s.UDPAddr().String()) || !s.UDPAddr().IP.IsLoopback() {
 		t.Errorf("got %v and %q", header, body)
 	}
-	if _, _, body := get(t, s.url, "game.test", ""); body != "foretick-web 1\n" {
+	if _, _, body := get(t, s.URL, "game.test", ""); body != "foretick-web 1\n" {
 		t.Errorf("a remote client is offered a loopback port: %q", body)
 	}
 }

@@ -12,6 +12,8 @@ import (
 
 	"github.com/coder/websocket"
 	"github.com/quic-go/webtransport-go"
+
+	"github.com/foretick/foretick/internal/tools/webtest"
 )
 
 // The clients here follow docs/internals/web-transport.md and share no code with Dial.
@@ -23,9 +25,9 @@ const (
 	goodbyeKind = 3
 )
 
-func offeredURL(t *testing.T, s *server, origin string) string {
+func offeredURL(t *testing.T, s *webtest.Server, origin string) string {
 	t.Helper()
-	_, _, body := get(t, s.url+"?origin="+url.QueryEscape(origin), "", "")
+	_, _, body := get(t, s.URL+"?origin="+url.QueryEscape(origin), "", "")
 	_, rest, ok := strings.Cut(body, "\nwebtransport ")
 	if !ok {
 		t.Fatalf("no WebTransport in %q", body)
@@ -76,10 +78,10 @@ func rawSession(t *testing.T, url, origin string) (session *webtransport.Session
 
 func readRaw(t *testing.T, ws *websocket.Conn) (kind byte, body []byte) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), webtest.Patience)
 	defer cancel()
 	_, message, err := ws.Read(ctx)
-	check(t, err)
+	webtest.Check(t, err)
 	return message[0], message[2:]
 }
 

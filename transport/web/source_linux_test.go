@@ -10,6 +10,7 @@ import (
 	"github.com/quic-go/quic-go"
 	"github.com/quic-go/webtransport-go"
 
+	"github.com/foretick/foretick/internal/tools/webtest"
 	"github.com/foretick/foretick/transport/web"
 )
 
@@ -30,18 +31,18 @@ func (s strictSocket) ReadFrom(p []byte) (int, net.Addr, error) {
 
 func TestWebTransportAnswersFromTheAddressThatWasDialled(t *testing.T) {
 	for _, address := range []string{"0.0.0.0:0", "[::]:0"} {
-		s := serve(t, web.Config{UDPAddr: address})
-		socket := strictSocket{silentUDP(t), t, netip.AddrPortFrom(netip.MustParseAddr("127.0.0.2"), uint16(s.UDPAddr().Port))}
+		s := webtest.Serve(t, web.Config{UDPAddr: address})
+		socket := strictSocket{webtest.SilentUDP(t), t, netip.AddrPortFrom(netip.MustParseAddr("127.0.0.2"), uint16(s.UDPAddr().Port))}
 		dialer := webtransport.Transport{TLSClientConfig: anyCertificate()}
 		dialer.DialAddr = func(ctx context.Context, _ string, _ *tls.Config, cfg *quic.Config) (*quic.Conn, error) {
 			return quic.Dial(ctx, socket, net.UDPAddrFromAddrPort(socket.server), anyCertificate(), cfg)
 		}
 		_, session, err := dialer.Dial(t.Context(), offeredURL(t, s, ""), nil)
-		check(t, err)
-		s.accept(t).Send([]byte("down"))
+		webtest.Check(t, err)
+		s.Await(t).Send([]byte("down"))
 		s.Flush()
 		_, err = session.ReceiveDatagram(t.Context())
-		check(t, err)
-		check(t, session.CloseWithError(0, ""))
+		webtest.Check(t, err)
+		webtest.Check(t, session.CloseWithError(0, ""))
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/quic-go/quic-go"
 	"github.com/quic-go/webtransport-go"
 
+	"github.com/foretick/foretick/internal/tools/webtest"
 	"github.com/foretick/foretick/transport/web"
 )
 
@@ -22,7 +23,7 @@ func TestAStalledHTTP3RequestBesideASessionIsReset(t *testing.T) {
 		t.Skip("waits for the timeout in real time")
 	}
 	t.Parallel()
-	s := serve(t, web.Config{})
+	s := webtest.Serve(t, web.Config{})
 	var conn *quic.Conn
 	dialer := webtransport.Transport{TLSClientConfig: anyCertificate()}
 	dialer.DialAddr = func(ctx context.Context, addr string, _ *tls.Config, cfg *quic.Config) (_ *quic.Conn, err error) {
@@ -30,21 +31,21 @@ func TestAStalledHTTP3RequestBesideASessionIsReset(t *testing.T) {
 		return conn, err
 	}
 	_, session, err := dialer.Dial(t.Context(), offeredURL(t, s, ""), nil)
-	check(t, err)
-	peer := s.accept(t)
+	webtest.Check(t, err)
+	peer := s.Await(t)
 
 	const headersFrame, length = 1, 60
 	stream, err := conn.OpenStream()
-	check(t, err)
+	webtest.Check(t, err)
 	_, err = stream.Write([]byte{headersFrame, length})
-	check(t, errors.Join(err, stream.SetReadDeadline(time.Now().Add(patience))))
+	webtest.Check(t, errors.Join(err, stream.SetReadDeadline(time.Now().Add(webtest.Patience))))
 	if _, err := io.ReadAll(stream); errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Fatal("the request is still open")
 	}
 
 	// The session has outlived the limits on its own request.
-	check(t, session.SendDatagram([]byte("up")))
-	wantPacket(t, peer, []byte("up"))
+	webtest.Check(t, session.SendDatagram([]byte("up")))
+	webtest.WantPacket(t, peer, []byte("up"))
 	peer.Close("goodbye")
 	<-session.Context().Done()
 	_, err = session.OpenUniStream()
