@@ -39,7 +39,7 @@ func (r *run) injectFault(p *player) {
 		r.join()
 	case p.reason != "":
 	case roll < 7:
-		p.setLink(r.badLink(p.budget))
+		p.setLink(r.badLink())
 	case roll < 10:
 		r.startOutage(p)
 	case roll < 12:

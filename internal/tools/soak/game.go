@@ -60,9 +60,9 @@ type entity interface {
 
 // The events and the messages.
 type (
-	shot struct{ Press uint32 } // emitted by an avatar
-	bump struct{}               // emitted by the group
-	call struct {               // announced
+	shot struct{ Press, Frame uint32 } // emitted by an avatar
+	bump struct{}                      // emitted by the group
+	call struct {                      // announced
 		Serial uint32
 		About  foretick.ID
 	}
@@ -118,7 +118,7 @@ func (r *run) stepAvatar(a *avatar, in input, s *foretick.Step) {
 	}
 	a.Label++
 	a.Mark = 1 + uint16(s.Rand().IntN(1000))
-	foretick.Emit(s, shot{in.Press})
+	foretick.Emit(s, shot{in.Press, in.Frame})
 	if r.Bolts {
 		foretick.Launch(s, bolt{Pos: a.Pos, Vel: [2]float32{speed, -speed}, Hint: 1, Mark: a.Mark})
 	}

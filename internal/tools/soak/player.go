@@ -43,7 +43,7 @@ func (p *player) String() string { return fmt.Sprint("player ", p.index) }
 
 func (r *run) join() *player {
 	p := &player{run: r, index: len(r.players), budget: r.budget(r.scenario), shown: map[foretick.ID]bool{}}
-	p.conditions = r.badLink(p.budget)
+	p.conditions = r.badLink()
 	p.bestRTT = p.conditions.RTT
 	// What piles up in an outage must fit through the healed link in good time.
 	p.longBody = min(maxBody, 50*r.Config.SnapshotRate, cmp.Or(p.budget/20, maxBody))

@@ -73,9 +73,6 @@ func TestEachShotOfAStormPlaysBackAsItWasDrawn(t *testing.T) {
 	compared, certain := 0, 0
 	for seed := range uint64(12) {
 		r, file := newRun(seed), new(bytes.Buffer)
-		if r.Config.TickRate*r.Config.StepsPerTick < 20 {
-			continue // presses come faster than its steps, and the fifth to wait takes the fourth's view
-		}
 		recorder, stills := must(replay.Record(file, r.Server, replay.Options{Wait: true})), filmShots(r)
 		r.open()
 		r.injectFaults()
@@ -88,7 +85,8 @@ func TestEachShotOfAStormPlaysBackAsItWasDrawn(t *testing.T) {
 			}
 			playback := playbacks[e.Peer]
 			playback.SeekStep(e.Step)
-			drawn, played, uncertainty := stills[e.Value.Press], stillOf(playback.Client), playback.Uncertainty()
+			// A fifth press that waits for a step joins the fourth's frame, and has its picture.
+			drawn, played, uncertainty := stills[e.Value.Frame], stillOf(playback.Client), playback.Uncertainty()
 			compared++
 			if uncertainty == 0 {
 				certain++

@@ -83,16 +83,12 @@ func (d random) budget(s scenario) int {
 	return pick(d, 0, 0, 128_000, headers*s.Config.SnapshotRate+pick(d, 4000, 10_000))
 }
 
-func (d random) badLink(budget int) network.Conditions {
-	link := network.Conditions{
+func (d random) badLink() network.Conditions {
+	return network.Conditions{
 		RTT: d.upTo(pick(d, 100*ms, 400*ms, time.Second)), Jitter: pick(d, 0, 10*ms, 40*ms, 100*ms), Reorder: d.oneIn(2),
 		Loss: pick(d, 0, 0.02, 0.1, 0.25), Burst: pick(d, 1.0, 1, 3), Duplicate: pick(d, 0, 0.05, 0.25),
 		BytesPerSecond: pick(d, 0, 0, 0, 0, 60_000),
 	}
-	if budget == 0 {
-		link.BytesPerSecond = 0 // The server would never back off, and the queue would outlast the faults.
-	}
-	return link
 }
 
 func (d random) frameTime() func() time.Duration {

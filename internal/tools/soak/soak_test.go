@@ -20,6 +20,15 @@ func TestAFewSeedsBreakNothing(t *testing.T) {
 	}
 }
 
+// In these seeds, a queue on a capped link once outlasted the faults.
+func TestSeedsWithCappedLinksConverge(t *testing.T) {
+	for _, seed := range []uint64{3074, 50282} {
+		if result := Run(t.Context(), seed, 1, func() {}); result.Seeds != 1 || result.Failures != 0 {
+			t.Error(result)
+		}
+	}
+}
+
 func TestASeedRepeatsExactly(t *testing.T) {
 	a, b := newRun(7), newRun(7)
 	a.play()
