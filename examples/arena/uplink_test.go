@@ -11,7 +11,12 @@ import (
 
 // autopilot returns a player that has fought the bots for 5 s.
 func autopilot(link network.Conditions, fps float64) *lab.Player[arena.Input] {
-	p := lab.New(arena.Game, arena.NewRoom, 1).Join(link, arena.Autopilot(0))
+	return seatedAutopilot(0, link, fps)
+}
+
+// seatedAutopilot is autopilot with a different fight for each seat.
+func seatedAutopilot(seat int, link network.Conditions, fps float64) *lab.Player[arena.Input] {
+	p := lab.New(arena.Game, arena.NewRoom, uint64(seat)+1).Join(link, arena.Autopilot(seat))
 	p.FrameTime = lab.FPS(fps)
 	p.Lab().Run(5 * time.Second)
 	return p
@@ -33,11 +38,13 @@ func cutUplink(p *lab.Player[arena.Input], length time.Duration) {
 }
 
 func TestTheUplinkHardlyGrowsWithTheRoundTrip(t *testing.T) {
-	near := uplinkRate(autopilot(network.Conditions{RTT: 40 * ms}, 144), 30, 0)
-	far := uplinkRate(autopilot(network.Conditions{RTT: 400 * ms}, 144), 30, 0)
-	t.Logf("%d bytes per second at 40 ms, and %d at 400 ms", near, far)
-	if far > 3600 || 10*far > 13*near {
-		t.Error("want at most 3,600 at 400 ms, and at most 1.3 times the figure at 40 ms")
+	for seat := range 8 {
+		near := uplinkRate(seatedAutopilot(seat, network.Conditions{RTT: 40 * ms}, 144), 30, 0)
+		far := uplinkRate(seatedAutopilot(seat, network.Conditions{RTT: 400 * ms}, 144), 30, 0)
+		t.Logf("seat %d: %d bytes per second at 40 ms, and %d at 400 ms", seat, near, far)
+		if far > 3600 || 10*far > 13*near {
+			t.Error("want at most 3,600 at 400 ms, and at most 1.3 times the figure at 40 ms")
+		}
 	}
 }
 

@@ -131,15 +131,19 @@ func (t *Timing) backsOff(tick int64) bool {
 // redundancy returns how the next packet repeats commands. While packets are not reaching
 // the server, any one may be the only one that does, so each is full.
 func (t *Timing) redundancy() command.Redundancy {
-	r := command.Redundancy{Copies: t.uplink.copies(t.Now, t.Loss), Early: t.lead.Early()}
+	r := command.Redundancy{Copies: t.uplink.copies(t.Now, t.Loss, t.tooLateRepeats()), Early: t.lead.Early()}
 	if t.snapshotAt-t.echoAt > keepAlive {
 		r.Copies = command.MaxCopies
 	}
+	r.Thin = t.Now < t.uplink.thinUntil && !t.hasGap // Otherwise a longer queue makes larger packets.
 	r.Sparse = t.uplink.queue.deep && !t.hasGap
-	if t.hasGap {
-		r.Early += command.RepeatWait
-	}
 	return r
+}
+
+// tooLateRepeats returns how many fewer packets can fill a gap, once the client has heard
+// of it, than arrive within MaxWait. It is 0 unless the round trip is very long.
+func (t *Timing) tooLateRepeats() int {
+	return int(t.rates.TickAt(min(max(t.RoundTrip-command.RepeatWait, 0), command.MaxWait)))
 }
 
 // nextPacket numbers a packet that is about to be sent.

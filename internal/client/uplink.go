@@ -72,15 +72,20 @@ func (u *uplink) expectLoss(until time.Duration) { u.lossyUntil = max(u.lossyUnt
 
 // copies returns how many packets in a row should carry a command. loss is the share of
 // snapshots lost, which stands for that of the uplink until the server has to wait.
-func (u *uplink) copies(now time.Duration, loss float64) int {
+// Half of the repeats that would be too late are sent in advance, and full packets stand for the rest.
+func (u *uplink) copies(now time.Duration, loss float64, tooLate int) int {
+	least := minCopies
 	switch {
 	case u.queue.standing:
 		return minCopies
-	case now < u.lossyUntil && now >= u.thinUntil && !u.queue.rising:
+	case now < u.thinUntil || u.queue.rising:
+	case now < u.lossyUntil:
 		return command.MaxCopies
+	default:
+		least = min(minCopies+tooLate/2, command.MaxCopies)
 	}
 	needed := math.Log(gapChance) / math.Log(min(max(loss, gapChance), 0.5))
-	return max(int(math.Ceil(needed)), minCopies)
+	return max(int(math.Ceil(needed)), least)
 }
 
 // interval returns the least time between two packets while they queue.
@@ -116,7 +121,9 @@ func (u *uplink) adjust(now, sent time.Duration) {
 		u.messageRate = max(u.messageRate*messageBackOff, minMessageRate)
 		u.growth = messageGrowth
 	case u.limited && !u.queue.rising:
-		u.messageRate *= 1 + min(u.growth, maxOvershoot.Seconds()/(now-sent).Seconds())
+		// A link that carries the commands is wider than the start rate, however little is left for messages.
+		width := max(u.messageRate, startMessageRate)
+		u.messageRate += width * min(u.growth, maxOvershoot.Seconds()/(now-sent).Seconds())
 		u.growth = min(u.growth+messageGrowth, maxMessageGrowth)
 	}
 	u.roundAt = now

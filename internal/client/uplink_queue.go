@@ -54,6 +54,10 @@ func (q *queueDetector) add(d delay, sent, now time.Duration) {
 		q.checkDraining(d, sent)
 	}
 	q.base = delay{min(q.base.oneWay, d.oneWay), min(q.base.roundTrip, d.roundTrip)}
+	if !q.rising {
+		// After an outage, one delayed packet says nothing about those that were lost.
+		q.clearAt = max(q.clearAt, sent-standingAfter/2)
+	}
 	q.rising = d.over(q.base) > queueDelay+2*q.jitter
 	switch {
 	case !q.rising:

@@ -25,8 +25,8 @@ const (
 	// MaxWait is the longest that the server waits for a step's command.
 	MaxWait = 250 * time.Millisecond
 	// RepeatWait is how much longer it waits once a partial packet has shown that the
-	// command exists, and that a full packet will repeat it.
-	RepeatWait = fullInterval
+	// command exists. In that time its client hears of the gap, and makes every packet full.
+	RepeatWait = 550 * time.Millisecond
 	// Horizon is how far ahead of the server a client may play, and how long it
 	// keeps commands that are not confirmed.
 	Horizon = 4 * time.Second

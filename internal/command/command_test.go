@@ -125,6 +125,24 @@ func TestTheWaitForLateInputShrinksOnceItsAllowanceIsUsed(t *testing.T) {
 	}
 }
 
+func TestAClientThatAlwaysLeavesAGapIsWaitedForWithinLimits(t *testing.T) {
+	server := command.NewServerQueue(newFormat(t), 0)
+	var waits []int64
+	for step := range int64(20) {
+		server.AwaitRepeat()
+		due := step
+		for server.WaitsForInput(step, due, false) {
+			due++
+		}
+		waits = append(waits, due-step)
+		server.Accept(newCommand(step+1, step, step+1), true)
+		server.Take(step)
+	}
+	if waits[0] != 80 || slices.Max(waits[2:]) > 25 || waits[len(waits)-1] > 9 {
+		t.Errorf("waited %v steps, want 80 (MaxWait and RepeatWait) at first, and about 7 (70 ms) at last", waits)
+	}
+}
+
 func TestEachCommandRunsOnceDespiteLossAndRepeats(t *testing.T) {
 	for name, arrives := range map[string][]bool{
 		"no loss":          {true, true, true, true},

@@ -10,7 +10,7 @@ const (
 	// MaxCopies is the largest Redundancy.Copies. It makes every packet full.
 	MaxCopies = 16
 	// fullInterval is the time after which a full packet is due, whatever it costs.
-	fullInterval = 100 * time.Millisecond
+	fullInterval = 150 * time.Millisecond
 	// cheapCopies is how many more copies of each command are accepted to make every packet full.
 	cheapCopies = 4
 )
@@ -19,19 +19,20 @@ const (
 //
 // A full packet has every command that the server lacks and can still use. The packets
 // between two full ones are partial: they have only the latest commands. So a short loss
-// is repaired by the next packet, and a long one by the next full packet.
+// is repaired by the next packet, and a long one by the next full packet. If those are
+// lost too, the server waits until the client has heard of the gap.
 type Redundancy struct {
 	Copies int           // how many packets in a row carry a command, from 1 to MaxCopies
 	Early  time.Duration // the most by which packets arrive before their tick
+	Thin   bool          // a full packet allows for a wait that is only fullInterval longer, and not RepeatWait
 	Sparse bool          // no packet is made full for being due or cheap
 }
 
 // A sendHistory is what a ClientQueue remembers of its latest packets.
 type sendHistory struct {
 	newest       [MaxCopies]int64 // the newest Seq sent by each, latest first
-	wasPartial   bool             // the last packet
 	fullEnd      int64            // the queue's end at the last full packet
-	partialEnd   int64            // and at the first partial one after it
+	partialEnd   int64            // and at the last partial one
 	fullOverflow bool             // the last full packet lacked room, so it cannot be relied on
 }
 
@@ -39,15 +40,12 @@ type sendHistory struct {
 // step that was never sent before.
 func (q *ClientQueue) Write(w *bits.Writer, limit int, redundancy Redundancy) (firstNew int64, hasNew bool) {
 	h := &q.history
-	if !h.wasPartial {
-		h.partialEnd = q.end
-	}
 	unsent := q.after(q.sent)
-	usable := min(unsent, q.firstUsable(redundancy.Early))
+	usable := min(unsent, q.firstUsable(redundancy))
 	recent := q.after(h.newest[redundancy.Copies-1])
 	end := q.unconfirmed.len
 	if !q.fullIsDue(usable, recent, redundancy) && q.writePartial(w, recent, limit) {
-		h.wasPartial = true
+		h.partialEnd = q.end
 	} else {
 		end = q.writeFull(w, usable, unsent, limit)
 	}
@@ -67,10 +65,16 @@ func (q *ClientQueue) after(seq int64) int {
 }
 
 // firstUsable returns the index of the first command that the server lacks and may be
-// waiting for. A partial packet prolongs that wait until the next full one.
-func (q *ClientQueue) firstUsable(early time.Duration) int {
-	rates := q.format.rates
-	oldest := q.history.partialEnd - rates.Steps(MaxWait+early) - 2*rates.StepsPerTick
+// waiting for. A partial packet may have prolonged that wait.
+func (q *ClientQueue) firstUsable(redundancy Redundancy) int {
+	rates, longer := q.format.rates, RepeatWait
+	if redundancy.Thin {
+		longer = fullInterval
+	}
+	oldest := q.end - rates.Steps(MaxWait+redundancy.Early) - 2*rates.StepsPerTick
+	if prolonged := oldest - rates.Steps(longer); prolonged < q.history.partialEnd {
+		oldest = prolonged
+	}
 	return q.search(func(c *Command) bool { return c.Seq > q.acked && c.End > oldest })
 }
 
@@ -105,7 +109,6 @@ func (q *ClientQueue) writeFull(w *bits.Writer, first, unsent, limit int) int {
 	w.Bool(false)
 	mark := w.Len()
 	end := q.writeFrom(w, first, limit)
-	h.wasPartial = false
 	h.fullEnd = q.end
 	h.fullOverflow = end < q.unconfirmed.len
 	// Where not all fit, the new commands matter more than the repeats.

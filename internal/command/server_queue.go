@@ -48,6 +48,9 @@ type ServerQueue struct {
 	end       int64 // the step after the newest command received
 	next      int64 // the first step that has not run
 	allowance int64 // the saved-up waiting time, in steps times refillSteps
+	// gapAllowance is spent first while there is a gap, so that a client has as much
+	// left for late input as if all its packets had been full.
+	gapAllowance int64
 
 	freeWait, maxWait, horizon int64 // freeWait, and MaxWait and Horizon of command.go, in steps
 	maxGapWait                 int64 // replaces maxWait while there is a gap
@@ -63,6 +66,7 @@ func NewServerQueue(format *Format, first int64) *ServerQueue {
 		maxAllowance: rates.Steps(maxAllowance) * refillSteps, horizon: rates.Steps(Horizon),
 	}
 	q.allowance = q.maxAllowance
+	q.gapAllowance = q.maxAllowance
 	q.maxGapWait = min(q.maxWait+rates.Steps(RepeatWait), math.MaxUint8) // A snapshot's header has a byte for it.
 	return q
 }
@@ -88,8 +92,8 @@ func (q *ServerQueue) LeavesGap(r *bits.Reader) bool {
 	return partial && ahead.Bool() && snapshot.Expand(ahead.Read(seqBits), seqBits, q.newest) > q.newest+1
 }
 
-// AwaitRepeat lets steps wait for RepeatWait longer, until the next command is accepted.
-// It reports whether that is a change.
+// AwaitRepeat lets steps wait for RepeatWait longer, and on the gap's own allowance, until
+// the next command is accepted. It reports whether that is a change.
 func (q *ServerQueue) AwaitRepeat() bool {
 	changed := !q.hasGap
 	q.hasGap = true
@@ -156,16 +160,19 @@ func (q *ServerQueue) Accept(c *Command, late bool) *Command {
 func (q *ServerQueue) WaitsForInput(step, due int64, catchingUp bool) bool {
 	if !catchingUp {
 		q.allowance = min(q.allowance+1, q.maxAllowance)
+		q.gapAllowance = min(q.gapAllowance+1, q.maxAllowance)
 	}
 	q.expire(step)
 	return step >= q.current.End && q.queued.len == 0 && q.mayWait(due-step, catchingUp)
 }
 
 // mayWait reports whether a player that is the given steps behind may wait longer, and
-// charges the wait to its allowance.
+// charges the wait to one of its allowances.
 func (q *ServerQueue) mayWait(behind int64, catchingUp bool) bool {
 	switch {
-	case behind >= q.maxGapWait, behind >= q.maxWait && !q.hasGap:
+	case q.hasGap && behind >= q.freeWait && behind < q.maxGapWait && q.gapAllowance >= refillSteps:
+		q.gapAllowance -= refillSteps
+	case behind >= q.maxWait:
 		return false
 	case behind < q.freeWait || q.counts.Received == 0:
 		return true
