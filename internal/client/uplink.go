@@ -72,7 +72,8 @@ func (u *uplink) expectLoss(until time.Duration) { u.lossyUntil = max(u.lossyUnt
 
 // copies returns how many packets in a row should carry a command. loss is the share of
 // snapshots lost, which stands for that of the uplink until the server has to wait.
-// Half of the repeats that would be too late are sent in advance, and full packets stand for the rest.
+// The repeats that would come too late after a gap are sent in advance, twice over, since
+// further loss delays the report of the gap.
 func (u *uplink) copies(now time.Duration, loss float64, tooLate int) int {
 	least := minCopies
 	switch {
@@ -82,7 +83,7 @@ func (u *uplink) copies(now time.Duration, loss float64, tooLate int) int {
 	case now < u.lossyUntil:
 		return command.MaxCopies
 	default:
-		least = min(minCopies+tooLate/2, command.MaxCopies)
+		least = min(minCopies+2*tooLate, command.MaxCopies)
 	}
 	needed := math.Log(gapChance) / math.Log(min(max(loss, gapChance), 0.5))
 	return max(int(math.Ceil(needed)), least)

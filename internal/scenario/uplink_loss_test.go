@@ -30,7 +30,7 @@ func loseUplink(r room, p *player, length time.Duration, lost func() bool) {
 // If every packet were full, inputs would expire only after 250 ms in which none arrived.
 // The loss here stops short of that, at 12 packets in a row.
 func TestSuddenHeavyLossExpiresNoInput(t *testing.T) {
-	for _, rtt := range []time.Duration{150 * ms, 400 * ms, 600 * ms, 800 * ms} {
+	for _, rtt := range []time.Duration{150 * ms, 400 * ms, 500 * ms, 600 * ms, 800 * ms} {
 		for _, loss := range []float64{0.3, 0.6} {
 			t.Run(fmt.Sprint(rtt, ",", loss), func(t *testing.T) {
 				for seed := range uint64(60) {
