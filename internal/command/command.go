@@ -68,7 +68,7 @@ func NewFormat(input *schema.Plan, rates clock.Rates) *Format {
 		Layout: layout, rates: rates, maxSteps: rates.Steps(MaxFrame+MaxFrame/10) + 1,
 		press: layout.Tagged("press"), hold: layout.Tagged("hold"), zero: make([]int64, layout.Words),
 	}
-	layout.Pack(input.New(1), f.zero)
+	layout.Pack(input.New(), f.zero)
 	return f
 }
 

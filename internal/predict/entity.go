@@ -51,7 +51,7 @@ func (e *Entity) reset(kind *rules.Kind, id uint64, rows int64) {
 // allocate gives an entity the memory that it needs on a client.
 func (e *Entity) allocate() {
 	if e.State == nil {
-		e.State, e.offset = e.Kind.New(1), make([]float64, exact(e.Kind).Words)
+		e.State, e.offset = e.Kind.New(), make([]float64, exact(e.Kind).Words)
 	}
 }
 
@@ -84,7 +84,7 @@ func (e *Entity) record(step int64) {
 // copyAt returns the entity as a recent step found it, with a state of its own.
 func (e *Entity) copyAt(step int64) *Entity {
 	c := *e
-	c.State, c.teleportedAt = e.Kind.New(1), 0
+	c.State, c.teleportedAt = e.Kind.New(), 0
 	if e.LivesAt(step) {
 		exact(e.Kind).Unpack(e.at(step), c.State)
 		c.Gone = never

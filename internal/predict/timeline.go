@@ -71,7 +71,7 @@ type Timeline struct {
 
 func (t *Timeline) init(game *rules.Game, scratch rules.Scratch, effects Effects, format *command.Format, history int64) {
 	*t = Timeline{
-		Game: game, Scratch: scratch, effects: effects, format: format, history: 1, input: game.Input.New(1),
+		Game: game, Scratch: scratch, effects: effects, format: format, history: 1, input: game.Input.New(),
 		words: make([]int64, format.Layout.Words), emitted: make([]int, len(game.Kinds)),
 	}
 	t.rand = rand.New(&t.source)

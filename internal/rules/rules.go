@@ -234,7 +234,7 @@ type Scratch []unsafe.Pointer
 func (g *Game) NewScratch() Scratch {
 	scratch := make(Scratch, len(g.Kinds))
 	for i, kind := range g.Kinds {
-		scratch[i] = kind.New(1)
+		scratch[i] = kind.New()
 	}
 	return scratch
 }

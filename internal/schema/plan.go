@@ -77,8 +77,14 @@ func NewPlan(t reflect.Type, use Use) (*Plan, error) {
 	return p, nil
 }
 
-// New returns n zero values of the plan's type, side by side.
-func (p *Plan) New(n int) unsafe.Pointer {
+// New returns a zero value of the plan's type.
+func (p *Plan) New() unsafe.Pointer {
+	// Value.UnsafePointer would link reflect's calling of methods into the wasm.
+	return unsafe.Pointer(reflect.New(p.Type).Elem().UnsafeAddr())
+}
+
+// NewArray returns n zero values of the plan's type, side by side.
+func (p *Plan) NewArray(n int) unsafe.Pointer {
 	return reflect.MakeSlice(reflect.SliceOf(p.Type), n, n).UnsafePointer()
 }
 

@@ -128,7 +128,7 @@ func FuzzTag(f *testing.F) {
 		if err != nil {
 			return
 		}
-		value, layout := p.New(1), p.Layouts[Public]
+		value, layout := p.New(), p.Layouts[Public]
 		fill(reflect.NewAt(p.Type, value).Elem(), v)
 		words, read := make([]int64, layout.Words), make([]int64, layout.Words)
 		layout.Pack(value, words)

@@ -134,7 +134,7 @@ type bot struct {
 }
 
 func newBot(r *Room, think func(p *Player, input unsafe.Pointer)) *bot {
-	return &bot{think, r.Game.Input.New(1), command.Command{Input: make([]int64, r.format.Layout.Words)}}
+	return &bot{think, r.Game.Input.New(), command.Command{Input: make([]int64, r.format.Layout.Words)}}
 }
 
 func (b *bot) commandFor(p *Player, step int64) *command.Command {

@@ -96,7 +96,7 @@ func (w *World) Spawn(kind *rules.Kind, id uint64, state unsafe.Pointer) *Entity
 	p := &w.pools[kind.Index]
 	e := &Entity{ID: id, Kind: kind, Born: w.Tick, Slot: int32(w.slots.take()), place: p.places.take()}
 	if e.place/chunkSize == len(p.chunks) {
-		p.chunks = append(p.chunks, &chunk{live: kind.New(chunkSize)})
+		p.chunks = append(p.chunks, &chunk{live: kind.NewArray(chunkSize)})
 	}
 	c, i := p.chunks[e.place/chunkSize], e.place%chunkSize
 	e.State = unsafe.Add(c.live, uintptr(i)*kind.Type.Size())
@@ -214,7 +214,7 @@ func (w *World) sweep(game *rules.Game, tracker int, changed func(*Entity)) {
 func (c *chunk) sweep(kind *rules.Kind, used, tracker int, changed func(*Entity)) {
 	size := kind.Type.Size()
 	if c.previous[tracker] == nil {
-		c.previous[tracker] = kind.New(chunkSize)
+		c.previous[tracker] = kind.NewArray(chunkSize)
 	}
 	if same(c.live, c.previous[tracker], uintptr(used)*size) {
 		return
