@@ -98,6 +98,9 @@ func TestCompact(t *testing.T) {
 
 func FuzzCompact(f *testing.F) {
 	f.Add([]byte(scattered))
+	for _, tc := range rewrites {
+		f.Add(moduleOf(tc.before))
+	}
 	f.Fuzz(func(t *testing.T, wasm []byte) {
 		once, err := compact(wasm)
 		if twice, _ := compact(once); err == nil && !bytes.Equal(once, twice) {
