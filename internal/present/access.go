@@ -95,7 +95,7 @@ func (a *Access) newEdit(kind *rules.Kind) *edit {
 		all = append(all, edit{})
 	}
 	if all[i].kind == nil {
-		all[i] = edit{kind: kind, state: kind.New(1)}
+		all[i] = edit{kind: kind, state: kind.New()}
 	}
 	all[n], all[i] = all[i], all[n]
 	a.edits = all[:n+1]

@@ -85,7 +85,7 @@ func (c *Changes) Take(yield func(at [3]int, value unsafe.Pointer) bool) {
 func (r *reportedRegion) report(kind *rules.Kind, region int, now unsafe.Pointer, yield func([3]int, unsafe.Pointer) bool) bool {
 	grid, size := kind.Grid, kind.Grid.Type.Size()
 	if r.cells == nil {
-		r.cells = kind.New(1)
+		r.cells = kind.New()
 	}
 	for place, known := range &r.known {
 		var value unsafe.Pointer

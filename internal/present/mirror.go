@@ -191,7 +191,7 @@ func (m *Mirror) add(id uint64, kind *rules.Kind, layout *schema.Layout) (e *ent
 	if last := len(k.spare) - 1; last >= 0 {
 		e, k.spare = k.spare[last], k.spare[:last]
 	} else {
-		e = &entry{state: kind.New(1)}
+		e = &entry{state: kind.New()}
 	}
 	*e = entry{id: id, kind: kind, layout: layout, state: e.state, base: e.base, place: len(k.entries)}
 	k.entries, m.entries[id] = append(k.entries, e), e

@@ -28,7 +28,7 @@ func (r *Rounder) Round(kind *rules.Kind, layout *schema.Layout, id uint64, stat
 		return state
 	}
 	if r.state == nil {
-		r.state = kind.New(1)
+		r.state = kind.New()
 	}
 	if id != r.id || version != r.version {
 		r.id, r.version = id, version

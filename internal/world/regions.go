@@ -31,7 +31,7 @@ func (rs *Regions) Entity(kind *rules.Kind, region int) *Entity {
 	id := kind.Grid.ID(region)
 	e := rs.entities[id]
 	if e == nil {
-		e = &Entity{ID: id, Kind: kind, State: kind.New(1), Slot: rs.slot}
+		e = &Entity{ID: id, Kind: kind, State: kind.New(), Slot: rs.slot}
 		rs.entities[id], rs.Arrays[kind.Grid.Index].Regions[region].Cells = e, e.State
 	}
 	return e
