@@ -104,7 +104,7 @@ func caveOf(t testing.TB, side int, more ...foretick.Kind) cave {
 		*steps++
 		mine(m, in, s)
 	})
-	kinds := append(more, miner, foretick.Grid[Tile](side, side), foretick.Editable[Gate](), foretick.Editable[Coffer]())
+	kinds := append([]foretick.Kind{miner, foretick.Grid[Tile](side, side), foretick.Editable[Gate](), foretick.Editable[Coffer]()}, more...)
 	c := cave{emptyRoom(t, foretick.Config{}, kinds...), steps}
 	c.Server.SetInterest(foretick.Interest{Radius: 20, Hysteresis: 2})
 	return c
