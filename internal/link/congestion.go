@@ -45,6 +45,7 @@ type Congestion struct {
 	floor  float64 // bytes per second, headers aside
 	credit float64 // bytes that may be sent now; negative for a debt
 	grant  float64 // bytes of the initial window that the next snapshot may take
+	excess float64 // bytes that were recently sent beyond the budget, which a grant must not add to
 	total  int64   // bytes sent
 
 	periodLimited bool          // a snapshot of this period left something out
@@ -115,10 +116,12 @@ func (c *Congestion) Allowance(budget int, interval time.Duration, empty int, ac
 // start, so can the initial window.
 func (c *Congestion) addCredit(share, budget float64) {
 	most := 2 * share
+	burst := max(most, min(initialWindow, budget*maxDebt.Seconds()/2))
 	credit := c.credit + share
+	c.excess = min(max(c.excess-float64(budget*c.delay.interval.Seconds()), 0), burst)
 	if c.capacity.starting() && c.capacity.rate < budget && (c.grant > 0 || !c.periodLimited) {
-		most = max(most, min(initialWindow, budget*maxDebt.Seconds()/2))
-		credit = max(credit, c.grant)
+		most = burst
+		credit = max(credit, min(c.grant, burst)-c.excess)
 	}
 	c.credit = min(credit, most)
 	c.grant = 0
@@ -140,6 +143,7 @@ func (c *Congestion) Sent(bytes int, limited bool) {
 		c.grant = initialWindow // The first snapshot is small, to show the round trip of an empty link.
 	}
 	c.total += int64(bytes)
+	c.excess += float64(bytes)
 	c.credit = max(c.credit-float64(bytes), -min(c.rate, max(packetDebt, c.rate*maxDebt.Seconds())))
 	c.periodLimited = c.periodLimited || limited
 	c.updateLimited(limited)

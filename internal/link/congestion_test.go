@@ -107,3 +107,29 @@ func TestTheRateIsRestoredIfADelayWasThePathsOwn(t *testing.T) {
 		t.Errorf("the rate is %v on the longer path, want the budget", s.Rate())
 	}
 }
+
+// A client can stay in slow start by reporting a delay just short of a queue. The snapshots
+// that it does not acknowledge then look lost, and may be sent again at once.
+func TestSlowStartKeepsToTheBudgetWhateverIsAcknowledged(t *testing.T) {
+	const seconds = 20
+	for _, budget := range []int{6000, 8000, 128_000} {
+		for _, ackEvery := range []int{2, 3} {
+			for extra := 45 * time.Millisecond; extra <= 55*time.Millisecond; extra += time.Millisecond {
+				s, roundTrip := sender{budget: budget}, 200*time.Millisecond
+				for n := range seconds * 30 {
+					s.send(max(s.allowance(), empty), true)
+					if n > ackEvery && s.Rate() > float64(budget)/2 {
+						roundTrip = 200*time.Millisecond + extra
+					}
+					if n%ackEvery == 0 {
+						s.samples[n].RoundTrip = roundTrip
+						s.Acked(s.samples[n])
+					}
+				}
+				if rate := int(s.Total()) / seconds; rate > budget*101/100 {
+					t.Errorf("one ack in %d, %v late: %d bytes per second on a budget of %d", ackEvery, extra, rate, budget)
+				}
+			}
+		}
+	}
+}
