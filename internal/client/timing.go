@@ -141,10 +141,11 @@ func (t *Timing) redundancy() command.Redundancy {
 }
 
 // tooLateRepeats returns how many fewer packets can fill a gap, once the client has heard
-// of it, than arrive within MaxWait. It is 0 unless the round trip is very long.
+// of it, than arrive within MaxWait. It is 0 unless the round trip is very long, or steps very short.
 func (t *Timing) tooLateRepeats() int {
 	heardAfter := t.RoundTrip + t.rates.SnapshotTime(1)
-	return int(t.rates.TickAt(min(max(heardAfter-command.RepeatWait, 0), command.MaxWait)))
+	longer := command.MaxGapWait(t.rates) - command.MaxWait
+	return int(t.rates.TickAt(min(max(heardAfter-longer, 0), command.MaxWait)))
 }
 
 // nextPacket numbers a packet that is about to be sent.

@@ -6,12 +6,13 @@
 // step its command once.
 //
 // Late input is handled in server_queue.go. [ServerQueue.WaitsForInput] delays a player's step
-// until its command arrives, for at most [MaxWait]. After that the step runs with the
-// default input from [Format.At], and [ServerQueue.Accept] discards the command if it
-// still arrives.
+// until its command arrives, for at most [MaxWait], or [MaxGapWait] if later commands show that
+// it was lost. After that the step runs with the default input from [Format.At], and
+// [ServerQueue.Accept] discards the command if it still arrives.
 package command
 
 import (
+	"math"
 	"time"
 
 	"github.com/foretick/foretick/internal/clock"
@@ -35,6 +36,12 @@ const (
 	// maxSelfLag is how many steps before its command a view may draw the client's own entities.
 	maxSelfLag = maxPresses + 2
 )
+
+// MaxGapWait returns the longest that the server waits for a lost command. That is MaxWait and
+// RepeatWait, unless steps are very short: a snapshot's header has one byte for the steps waited.
+func MaxGapWait(rates clock.Rates) time.Duration {
+	return min(MaxWait+RepeatWait, rates.StepTime(math.MaxUint8))
+}
 
 // A Command is one frame's input, for the steps from Start up to End.
 type Command struct {

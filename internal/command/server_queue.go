@@ -1,7 +1,6 @@
 package command
 
 import (
-	"math"
 	"time"
 
 	"github.com/foretick/foretick/internal/bits"
@@ -67,7 +66,7 @@ func NewServerQueue(format *Format, first int64) *ServerQueue {
 	}
 	q.allowance = q.maxAllowance
 	q.gapAllowance = q.maxAllowance
-	q.maxGapWait = min(q.maxWait+rates.Steps(RepeatWait), math.MaxUint8) // A snapshot's header has a byte for it.
+	q.maxGapWait = int64(MaxGapWait(rates)) * rates.StepRate() / int64(time.Second)
 	return q
 }
 
