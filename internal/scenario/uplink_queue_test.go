@@ -28,3 +28,16 @@ func TestMessagesSpeedUpOnAShorterPath(t *testing.T) {
 	r.Run(2500 * ms)
 	between(t, "bytes of messages", *arrived, 8000, 100_000)
 }
+
+func TestAnUplinkThatCarriesEveryPacketLeavesTheDownlinkItsBudget(t *testing.T) {
+	for _, rtt := range []time.Duration{40 * ms, 100 * ms, 300 * ms} {
+		r := newRoom(t, foretick.Replicated[Monster]())
+		r.addMonsters(600, 100)
+		p := r.join(network.Conditions{RTT: rtt})
+		p.Peer().SetBudget(24_000)
+		r.Run(2 * time.Second)
+		p.Link.SetDirection(network.Up, network.Conditions{RTT: rtt, BytesPerSecond: 3500})
+		r.Run(3 * time.Second)
+		between(t, "the downlink's bytes per second at "+rtt.String(), r.downlinkRate(p, 10*time.Second), 23_000, 24_500)
+	}
+}
