@@ -151,7 +151,7 @@ func (c *Congestion) Sent(bytes int, limited bool) {
 
 func (c *Congestion) updateLimited(limited bool) {
 	weight := min(c.delay.interval.Seconds()/limitedMemory.Seconds(), 1)
-	c.limitedShare *= 1 - weight
+	c.limitedShare = float64(c.limitedShare * (1 - weight)) // The conversion keeps a CPU from fusing it with the sum.
 	if limited {
 		c.limitedShare += weight
 		c.limitedFor += c.delay.interval
