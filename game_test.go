@@ -38,8 +38,9 @@ func TestNewGameRefusesAKindAndNamesTheCause(t *testing.T) {
 		Typo    struct {
 			X float32 `net:"stpe=1"`
 		}
-		Big  struct{ Words [136]uint64 }
-		Huge struct{ Words [9000]uint64 }
+		Big   struct{ Words [136]uint64 }
+		Bytes struct{ All [64<<10 + 1]uint8 }
+		Huge  struct{ Words [9000]uint64 }
 	)
 	crate := foretick.Replicated[Crate]()
 	for want, kinds := range map[string][]foretick.Kind{
@@ -51,7 +52,8 @@ func TestNewGameRefusesAKindAndNamesTheCause(t *testing.T) {
 		`Typo.X: unknown option "stpe"`:               {foretick.Replicated[Typo]()},
 		"Input.Aim: option hold belongs on the input": {foretick.Replicated[Input]()},
 		"int is not a named struct":                   {foretick.Replicated[int]()},
-		"the limit for a Replicated kind is 1080":     {foretick.Replicated[Big]()},
+		"the limit for a Replicated kind is 65536":    {foretick.Replicated[Huge]()},
+		"Bytes is too big: it has over 65536 values":  {foretick.Singleton[Bytes]()},
 		"Big is too big: it takes up to 1088 bytes":   {foretick.Event[Big]()},
 		"Huge is too big":                             {foretick.Message[Huge]()},
 		"two kinds are named Crate":                   {crate, crate},

@@ -59,6 +59,11 @@ func (s *playerExtractor) apply(r journal.Record, f *feed) error {
 	switch {
 	case r.Type.IsRow():
 		return s.keepRow(r)
+	case r.Type == journal.RowChange:
+		levels, level := s.rows[r.Key], uint64(r.Fields[0])
+		if levels == nil || level >= uint64(len(levels)) || !journal.ApplyChanges(levels[level], r.Fields[1:]) {
+			return errDamaged
+		}
 	case r.Type == journal.Despawn:
 		s.dropRows(r.Key)
 	case r.Type == journal.Event && slices.Contains(r.EventInfo().To, f.peer):

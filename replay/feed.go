@@ -177,12 +177,12 @@ func (f *feed) deliverParts(c *client.Client, snapshots *queue, parts, unknown u
 	for snapshots.len() > 0 && (snapshots.first().Type == journal.State || snapshots.first().Type == journal.Exit) {
 		f.put(snapshots.pop(), parts, unknown)
 	}
-	if !hadOwn && own&^f.given == 0 {
+	if !hadOwn && own&^f.given == 0 && !m.OwnBehind {
 		f.finishOwn(c, m)
 	}
 	if parts != 0 && f.given == snapshot.AllParts {
 		f.decoder.Open(snapshot.NewPacketID(m.Snapshot, 0), m.Paced)
-		if c.Snapshots.Complete(m.Lean, false) {
+		if c.Snapshots.Complete(m.Lean, m.OwnBehind) {
 			c.Snapshots.RunHandlers()
 		}
 		f.unacked.quiet(f.game, f.decoder.Quiet())

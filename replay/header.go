@@ -11,6 +11,7 @@ import (
 
 	"github.com/foretick/foretick/internal/cells"
 	"github.com/foretick/foretick/internal/clock"
+	"github.com/foretick/foretick/internal/delta"
 	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/schema"
 )
@@ -82,20 +83,25 @@ func describe(plan *schema.Plan, role string) typeInfo {
 	if plan.Ground[1] == 2 {
 		axes = "xzy"
 	}
+	wide := delta.IsWide(plan.Layouts[schema.Exact].Words)
 	for _, leaf := range plan.Leaves {
 		f := field{Name: leaf.Name, Type: leaf.Scalar.String(), Word: s.Words, Turn: leaf.Turn()}
 		if i := slices.Index(plan.Axes, leaf); i >= 0 {
 			f.Axis = axes[i : i+1]
 		}
-		if last := len(s.Fields) - 1; last >= 0 && s.Fields[last].continuedBy(f) {
+		switch last := len(s.Fields) - 1; {
+		case last >= 0 && s.Fields[last].continuedBy(f):
 			s.Fields[last].More++
-		} else {
+		case !wide || f.Axis != "" || !isInLaterElement(f.Name):
 			s.Fields = append(s.Fields, f)
 		}
 		s.Words += leaf.Words()
 	}
 	return s
 }
+
+// isInLaterElement reports whether a leaf lies past the first element of some array.
+func isInLaterElement(name string) bool { return strings.Count(name, "[") > strings.Count(name, "[0]") }
 
 // continuedBy reports whether next is the following element of f's array, and so needs no entry.
 func (f field) continuedBy(next field) bool {

@@ -79,7 +79,7 @@ func (r *resimulation) apply(record journal.Record) error {
 	if len(r.script.Words) > maxHeld || len(r.recorded.actions.Words) > maxHeld {
 		return oversized("one of its ticks")
 	}
-	if !record.Type.IsRow() && record.Type != journal.LevelData {
+	if !record.Type.IsRow() && record.Type != journal.LevelData && record.Type != journal.RowChange {
 		r.script.Add(record.Type, record.Key, record.Fields...)
 	}
 	return nil

@@ -34,7 +34,7 @@ type world struct {
 func newWorld(h *header) *world { return &world{header: h, entities: map[int64]*entity{}} }
 
 func (w *world) apply(r journal.Record) error {
-	if w.declared != 0 && (r.Type != journal.State || r.Key != w.declared) {
+	if w.declared != 0 && (r.Type != journal.State && r.Type != journal.StateChange || r.Key != w.declared) {
 		return errDamaged
 	}
 	switch r.Type {
@@ -44,6 +44,12 @@ func (w *world) apply(r journal.Record) error {
 		return w.declare(r.Key, r.Fields[0], r.Fields[1], r.Fields[2] != 0)
 	case journal.State:
 		return w.set(r.Key, r.Fields)
+	case journal.StateChange:
+		e := w.entities[r.Key]
+		if e == nil || !journal.ApplyChanges(e.state, r.Fields) {
+			return errDamaged
+		}
+		return w.set(r.Key, e.state)
 	case journal.Despawn:
 		if e := w.entities[r.Key]; e != nil {
 			delete(w.entities, r.Key)

@@ -39,14 +39,15 @@ type Connection struct {
 	NoInterpolation, Linear bool
 	Delay                   time.Duration // 0 adapts
 
-	client   *Client
-	buffers  wire.Buffers
-	acks     link.AckWindow
-	streams  wire.ClientStreams
-	ownParts uint32 // of the newest snapshot, those that may hold predicted entities
-	isFull   bool   // the newest snapshot has as many parts as one can
-	end      closeState
-	inFrame  bool
+	client    *Client
+	buffers   wire.Buffers
+	fragments snapshot.Reassembler
+	acks      link.AckWindow
+	streams   wire.ClientStreams
+	ownParts  uint32 // of the newest snapshot, those that may hold predicted entities
+	isFull    bool   // the newest snapshot has as many parts as one can
+	end       closeState
+	inFrame   bool
 }
 
 // Connect makes a transport the client's source. It joins in its first frames.
@@ -125,7 +126,6 @@ func (co *Connection) advanceRenderClock(dt time.Duration) int64 {
 }
 
 func (co *Connection) receive() {
-	r := &co.buffers.In
 	for i := 0; i < maxPacketsPerFrame && co.end.cause == nil; i++ {
 		packet, age, err := co.Socket.receive(co.Timing.Now)
 		if err != nil && co.canReconnect() && !wire.IsDeliberate(err) {
@@ -136,17 +136,28 @@ func (co *Connection) receive() {
 		if packet == nil {
 			return
 		}
-		if header, body, ok := snapshot.ParseHeader(packet); ok {
-			r.Reset(body)
-			co.readSnapshot(r, &header, co.Timing.Now-age)
-		} else {
-			r.Reset(packet)
-			co.readAnswer(r)
-		}
-		if r.Failed() {
+		if !co.read(packet, co.Timing.Now-age) {
 			co.disconnect(wire.ErrMalformed)
 		}
 	}
+}
+
+// read reports whether a packet was well formed.
+func (co *Connection) read(packet []byte, arrived time.Duration) (ok bool) {
+	r := &co.buffers.In
+	if len(packet) > 0 && packet[0] == snapshot.FragmentPacket {
+		if packet, ok = co.fragments.Add(packet); packet == nil {
+			return ok
+		}
+	}
+	if header, body, ok := snapshot.ParseHeader(packet); ok {
+		r.Reset(body)
+		co.readSnapshot(r, &header, arrived)
+	} else {
+		r.Reset(packet)
+		co.readAnswer(r)
+	}
+	return !r.Failed()
 }
 
 func (co *Connection) canReconnect() bool {
@@ -227,10 +238,11 @@ func (co *Connection) readSnapshot(r *bits.Reader, h *snapshot.Header, arrived t
 	if s.Decoder.Paced() {
 		co.Downlink.markLimited(arrived)
 	}
-	if !r.Failed() && co.ownParts&^co.acks.Parts() == 0 {
+	behind := s.Decoder.OwnBehind()
+	if !r.Failed() && co.ownParts&^co.acks.Parts() == 0 && !behind {
 		s.OwnArrived()
 	}
-	if !r.Failed() && co.acks.Parts() == snapshot.AllParts && s.Complete(h.Lean, co.isFull) && !co.end.closing {
+	if !r.Failed() && co.acks.Parts() == snapshot.AllParts && s.Complete(h.Lean, co.isFull || behind) && !co.end.closing {
 		s.RunHandlers()
 	}
 }

@@ -23,6 +23,7 @@ type Snapshots struct {
 	conclusive int64 // the newest that came whole, and had room for all that the server chose
 	runStart   int64 // every snapshot from this up to conclusive was so
 	settled    int64 // for the newest, or 0 if it does not say
+	settledAge uint8
 	delivered  int64 // see present.Progress
 }
 
@@ -33,6 +34,7 @@ func (s *Snapshots) Begin(n, ownDue, sharedDue int64, settledAge uint8) {
 	s.Count++
 	s.Newest, s.Step, s.SharedStep = n, max(0, steps-ownDue), max(0, steps-sharedDue)
 	s.Unreconciled, s.hasOwn, s.settled = false, false, 0
+	s.settledAge = settledAge
 	if settledAge != snapshot.Unknown {
 		s.settled = n - int64(settledAge)
 	}
@@ -45,12 +47,13 @@ func (s *Snapshots) OwnArrived() {
 	}
 }
 
-// Complete says that the newest snapshot has all its parts. full says that it has as many as one can.
+// Complete says that the newest snapshot has all its parts. full says that it has as many as
+// one can, or waits for a transfer.
 func (s *Snapshots) Complete(lean, full bool) (whole bool) {
 	if !full {
 		s.conclude()
 	}
-	return s.Decoder.Complete(lean)
+	return s.Decoder.Complete(lean, s.settledAge)
 }
 
 // conclude works out which of the client's writes have arrived. The server sends each in the first

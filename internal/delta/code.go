@@ -36,7 +36,7 @@ type word struct {
 
 // NewCode returns the starting code, which both sides know.
 func NewCode(fields []Field) *Code {
-	c := &Code{fields: fields, zeros: make([]int64, len(fields)), tables: make([]table, tableCount(fields))}
+	c := &Code{fields: fields, words: make([]word, 0, len(fields)), zeros: make([]int64, len(fields)), tables: make([]table, tableCount(fields))}
 	for i, f := range fields {
 		c.words = append(c.words, word{turnOf(f.Modulus), &c.tables[tableIndex(f, i)]})
 		if f.Modulus != 0 {

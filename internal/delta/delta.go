@@ -63,7 +63,7 @@ type encoding struct {
 	spent bitCounts
 
 	missed  int     // how many errors the models could not express
-	patches []patch // the first of those, as far as there is room
+	patches []patch // those errors, once their number is known
 }
 
 // A patch corrects a word whose error was written as zero.
@@ -72,10 +72,11 @@ type patch struct {
 	miss uint64
 }
 
-// A state that needs more patches than this goes raw.
-const maxPatches = 256
-
 func (c *Code) encode(w *bits.Writer, now []int64, bases []Base, spent bitCounts) {
+	if IsWide(len(c.words)) {
+		c.encodeWide(w, now, bases, spent)
+		return
+	}
 	var e encoding
 	e.now = now
 	e.spent = spent
@@ -89,7 +90,7 @@ func (c *Code) encode(w *bits.Writer, now []int64, bases []Base, spent bitCounts
 	n := w.Len() - start
 	if n == 0 {
 		w.Write(0, 1) // or the next state's bits could pass for an escape
-	} else if n > shortState && (e.missed > maxPatches || n > rawBits(c.fields, now)) {
+	} else if n > shortState && n > rawBits(c.fields, now) {
 		w.Truncate(start)
 		clear(spent)
 		writeRaw(w, c.fields, now, spent)
@@ -133,8 +134,8 @@ func (c *Code) writeSymbols(w *bits.Writer, e *encoding) {
 
 // writePatched starts a state afresh, now that it is known to need patches.
 func (c *Code) writePatched(w *bits.Writer, e encoding) {
-	var room [maxPatches]patch
-	e.patches, e.missed = room[:min(e.missed, maxPatches)], 0
+	var room [maxNarrow]patch
+	e.patches, e.missed = room[:e.missed], 0
 	clear(e.spent)
 	w.Write(escapePatched, escapeBits+1)
 	c.writeSymbols(w, &e)
@@ -154,6 +155,10 @@ func (c *Code) writePatched(w *bits.Writer, e encoding) {
 // Decode reads into now what Encode wrote with the same bases. Garbage yields
 // words within their moduli, and may fail r.
 func (c *Code) Decode(r *bits.Reader, now []int64, bases []Base) {
+	if IsWide(len(c.words)) {
+		c.decodeWide(r, now, bases)
+		return
+	}
 	var h baselines
 	h.init(bases, c.zeros)
 	switch r.Peek() % (2 << escapeBits) {

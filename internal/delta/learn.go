@@ -59,7 +59,13 @@ func (l *Learner) Observe(now []int64, bases []Base) {
 	var h baselines
 	h.init(bases, l.start.zeros)
 	l.observed++
-	for i := range l.start.words {
+	moving, count := h.moving(), len(l.start.words)
+	for i := 0; i < count; i++ {
+		if IsWide(count) { // Its other words use no model.
+			if i = moving.next(i); i == count {
+				break
+			}
+		}
 		word := &l.start.words[i]
 		near, far := h.slopes(i)
 		line, bend := h.motion(word.shortWay(near), word.shortWay(far))

@@ -6,16 +6,6 @@ import (
 	"github.com/foretick/foretick/internal/bits"
 )
 
-// MaxBits returns the most bits that Encode takes with any code, if word i
-// always fits widths[i] bits as a signed number.
-func MaxBits(fields []Field, widths []uint) int {
-	lowest := make([]int64, len(fields))
-	for i := range lowest {
-		lowest[i] = -1 << (min(max(widths[i], 1), 64) - 1)
-	}
-	return max(shortState, rawBits(fields, lowest))
-}
-
 // rawBits returns the size of a state in the raw form, escape included.
 func rawBits(fields []Field, now []int64) int {
 	total := uint(escapeBits + 1)

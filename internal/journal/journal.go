@@ -50,7 +50,11 @@ const (
 	Level     = Gap + 2 // 0; the hash of the room's new level, phase
 	Loaded    = Gap + 3 // peer. Its client has loaded that level
 
-	Types = Loaded + 1
+	// A run of changed fields is the index of its first, their count, and their values.
+	StateChange = Loaded + 1 // entity; the runs in which its State differs from its last
+	RowChange   = Loaded + 2 // entity; a level, and the runs in which its Row differs from its last at that level
+
+	Types = RowChange + 1
 )
 
 // minFields holds the least number of fields of each type.
@@ -58,7 +62,7 @@ var minFields = [Types]int{
 	Advance: 1, Tick: 1, Snapshot: 1, Entity: 3, Join: 3, End: 3, Leave: 1, Ack: ackFields, Command: commandFields,
 	Received: 1, Event: eventFields, Sent: 2, Backlog: 1, Claim: 3, Follow: 2, Opaque: 1, Streams: 8,
 	Enter: 6, Exit: 3, SentSnapshot: snapshotFields,
-	Row: 2, Row + 1: 2, Row + 2: 2, Row + 3: 2,
+	Row: 2, Row + 1: 2, Row + 2: 2, Row + 3: 2, RowChange: 1,
 	LevelData: hashFields + 2, Level: hashFields + 1,
 }
 

@@ -222,6 +222,7 @@ type SnapshotInfo struct {
 	StepsDue, SharedDue int64
 	Lean, Paced         bool
 	SettledAge          uint8 // that of snapshot.Header; 0 in format 1
+	OwnBehind           bool  // the client must not reconcile with it
 }
 
 const snapshotFields = 4
@@ -229,13 +230,13 @@ const snapshotFields = 4
 // AddSentSnapshot appends a SentSnapshot record with no runs.
 func (l *Log) AddSentSnapshot(key int64, m SnapshotInfo) {
 	f := l.Open(SentSnapshot, key, snapshotFields)
-	f[0], f[1], f[2], f[3] = m.Snapshot, m.StepsDue, m.SharedDue, Flag(m.Lean)|Flag(m.Paced)<<1|int64(m.SettledAge)<<2
+	f[0], f[1], f[2], f[3] = m.Snapshot, m.StepsDue, m.SharedDue, Flag(m.Lean)|Flag(m.Paced)<<1|int64(m.SettledAge)<<2|Flag(m.OwnBehind)<<10
 }
 
 // SnapshotInfo reads the start of a SentSnapshot record.
 func (r Record) SnapshotInfo() SnapshotInfo {
 	f := r.Fields
-	return SnapshotInfo{f[0], f[1], f[2], has(f[3], 0), has(f[3], 1), uint8(f[3] >> 2)}
+	return SnapshotInfo{f[0], f[1], f[2], has(f[3], 0), has(f[3], 1), uint8(f[3] >> 2), has(f[3], 10)}
 }
 
 // A Run is a range of indexes of a peer's table that one packet carried with the same flags.

@@ -118,15 +118,15 @@ type WholeRun struct {
 	Quiet int64
 }
 
-// Add takes a snapshot that has all its parts. It reports whether the client then
-// has every change that the server chose to send up to it.
-func (s *WholeRun) Add(n int64, lean, paced bool) (whole bool) {
+// Add takes a snapshot that has all its parts, and relies on the span before it. It reports
+// whether the client then has every change that the server chose to send up to it.
+func (s *WholeRun) Add(n, span int64, paced bool) (whole bool) {
 	if n != s.newest+1 {
 		s.length = 0
 	}
 	s.newest = n
 	s.length++
-	whole = !lean || s.length > snapshot.LeanSpan
+	whole = s.length > span
 	if whole && !paced {
 		s.Quiet = n
 	}

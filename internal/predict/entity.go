@@ -1,11 +1,11 @@
 package predict
 
 import (
-	"slices"
 	"unsafe"
 
 	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/schema"
+	"github.com/foretick/foretick/internal/snapshot"
 )
 
 // An Entity is one entity of a timeline.
@@ -18,9 +18,10 @@ type Entity struct {
 	// Relay is, for a member of a group, its owner's player id and then that player's input.
 	Relay []int64
 
-	history      []int64 // a ring with a row for each step: whether it had just teleported, then its state
-	rows         int64   // a power of two
-	teleportedAt int64   // the last step that it started after a teleport
+	history      []int64      // a ring with a row for each step: whether it had just teleported, then its state
+	wide         *wideHistory // if set, it has the states instead
+	rows         int64        // a power of two
+	teleportedAt int64        // the last step that it started after a teleport
 
 	// Only a client uses the rest.
 	offset             []float64 // that error smoothing adds to what is drawn
@@ -38,14 +39,16 @@ type Entity struct {
 func exact(kind *rules.Kind) *schema.Layout { return kind.Layouts[schema.Exact] }
 
 // reset keeps the memory of an entity of the same kind.
-func (e *Entity) reset(kind *rules.Kind, id uint64, rows int64) {
-	if e.Kind != kind {
-		*e = Entity{history: make([]int64, rows*int64(1+exact(kind).Words))}
-		e.Relay = slices.Clone(exact(kind).Relayed(e.history))
+func (e *Entity) reset(kind *rules.Kind, id uint64, rows int64, buffers *snapshot.Buffers) {
+	if layout := exact(kind); e.Kind != kind {
+		*e = Entity{Kind: kind, Relay: make([]int64, layout.Words-layout.OwnWords()), wide: newWideHistory(layout, buffers)}
+		e.history = make([]int64, rows*e.stride())
+	} else if e.wide != nil {
+		e.wide.rows.Reset(layout.Words)
 	}
 	clear(e.offset)
 	clear(e.Relay)
-	*e = Entity{ID: id, Kind: kind, State: e.State, Relay: e.Relay, history: e.history, rows: rows, offset: e.offset, before: e.before}
+	*e = Entity{ID: id, Kind: kind, State: e.State, Relay: e.Relay, history: e.history, wide: e.wide, rows: rows, offset: e.offset, before: e.before}
 }
 
 // allocate gives an entity the memory that it needs on a client.
@@ -61,13 +64,25 @@ func (e *Entity) LivesAt(step int64) bool { return e.Born <= step && step < e.Go
 // TeleportedAt returns the last step that is known to have started after a teleport.
 func (e *Entity) TeleportedAt() int64 { return e.teleportedAt }
 
+func (e *Entity) stride() int64 {
+	if e.wide != nil {
+		return 1
+	}
+	return int64(1 + exact(e.Kind).Words)
+}
+
 func (e *Entity) row(step int64) []int64 {
-	stride := int64(1 + exact(e.Kind).Words)
+	stride := e.stride()
 	return e.history[step&(e.rows-1)*stride:][:stride]
 }
 
 // at returns the state at the start of a recent step.
-func (e *Entity) at(step int64) []int64 { return e.row(step)[1:] }
+func (e *Entity) at(step int64) []int64 {
+	if e.wide != nil {
+		return e.wide.at(step)
+	}
+	return e.row(step)[1:]
+}
 
 // stateIfAlive is at, or nil if that step starts without the entity.
 func (e *Entity) stateIfAlive(step int64) []int64 {
@@ -86,6 +101,11 @@ func (e *Entity) record(step int64) {
 	if e.teleportedAt == step {
 		row[0] = 1
 	}
+	if e.wide != nil {
+		exact(e.Kind).Pack(e.State, e.wide.packed)
+		e.wide.record(step, e.rows)
+		return
+	}
 	exact(e.Kind).Pack(e.State, row[1:])
 }
 
@@ -93,6 +113,7 @@ func (e *Entity) record(step int64) {
 func (e *Entity) copyAt(step int64) *Entity {
 	c := *e
 	c.State, c.teleportedAt = e.Kind.New(), 0
+	c.wide = e.wide.clone()
 	if e.LivesAt(step) {
 		exact(e.Kind).Unpack(e.at(step), c.State)
 		c.Gone = never

@@ -15,6 +15,7 @@ import (
 	"github.com/foretick/foretick/internal/command"
 	"github.com/foretick/foretick/internal/present"
 	"github.com/foretick/foretick/internal/rules"
+	"github.com/foretick/foretick/internal/snapshot"
 )
 
 const never = math.MaxInt64
@@ -66,6 +67,7 @@ type Timeline struct {
 	input    unsafe.Pointer
 	words    []int64 // of the player's input for the next step
 	spare    []*Entity
+	buffers  snapshot.Buffers
 	unsorted bool  // entities were added in this step
 	emitter  Event // the fields that the running function's events have in common
 	emitted  []int // counts by kind
@@ -232,7 +234,7 @@ func (t *Timeline) Add(kind *rules.Kind, id uint64) *Entity {
 		t.Entities, t.unsorted = append(t.Entities, e), true
 	}
 	if e.ID != id || e.Kind != kind {
-		e.reset(kind, id, t.history)
+		e.reset(kind, id, t.history, &t.buffers)
 	}
 	e.Born, e.Gone = t.Next, never
 	if t.Running {

@@ -3,7 +3,9 @@ package replicate
 import (
 	"time"
 
+	"github.com/foretick/foretick/internal/delta"
 	"github.com/foretick/foretick/internal/link"
+	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/snapshot"
 	"github.com/foretick/foretick/internal/view"
 )
@@ -19,6 +21,18 @@ const (
 	leanAfter      = 30 * time.Second
 	firstLeanAfter = time.Second
 )
+
+// leanSpan returns how many earlier snapshots one relies on. A lean snapshot repeats
+// no change of a wide entity that may be on its way, since that is seldom followed by another.
+func leanSpan(game *rules.Game, lean bool, settledAge uint8) int64 {
+	switch {
+	case !lean:
+		return 0
+	case game.Wide:
+		return max(snapshot.LeanSpan, int64(settledAge))
+	}
+	return snapshot.LeanSpan
+}
 
 // acks tracks which snapshots one client has received, and so which may be baselines.
 type acks struct {
@@ -93,7 +107,7 @@ func (a *acks) addAcks(ack *link.Ack, stats *Stats) {
 func (a *acks) settle(n int64, parts uint32) {
 	a.settled = n
 	if sent := a.findSent(n); sent != nil && parts == snapshot.AllParts {
-		sent.whole = a.wholeRun.Add(n, sent.lean, sent.paced) && !sent.limited
+		sent.whole = a.wholeRun.Add(n, int64(sent.leanSpan), sent.paced) && !sent.limited
 		if !sent.backlog {
 			a.drained = n
 		}
@@ -141,6 +155,13 @@ func (a *acks) floor() int64 {
 		return a.store.now
 	}
 	return a.forget
+}
+
+// encode returns a replica's newest state, coded for this client, and the code that it took.
+func (a *acks) encode(r *replica, floor int64) (coded, *delta.Code) {
+	s, h := a.store, r.history
+	code := a.codes.layouts[h.layout].codeFor(s.game.Codes[h.layout], floor)
+	return s.coders.encode(h, s.now, r.acked, r.baselinesAfter(floor), code), code.Code
 }
 
 // SettledAge returns snapshot.Header.SettledAge for the newest snapshot.

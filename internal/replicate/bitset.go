@@ -19,6 +19,14 @@ func (b *bitset) add(i int32) {
 
 func (b bitset) remove(i int32) { b[i>>6] &^= 1 << (i & 63) }
 
+// setDifference sets b to the members of all that are not in without.
+func (b *bitset) setDifference(all, without bitset) {
+	*b = append((*b)[:0], all...)
+	for i := range min(len(all), len(without)) {
+		(*b)[i] &^= without[i]
+	}
+}
+
 func (b bitset) count() (n int) {
 	for _, word := range b {
 		n += bits.OnesCount64(word)

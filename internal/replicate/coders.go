@@ -8,6 +8,7 @@ import (
 	"github.com/foretick/foretick/internal/delta"
 	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/schema"
+	"github.com/foretick/foretick/internal/snapshot"
 )
 
 const (
@@ -28,15 +29,14 @@ type versionedCode struct {
 
 // A coder holds the best known code for one layout.
 type coder struct {
-	best      versionedCode
-	written   bits.Writer // that code in its wire format
-	learner   *delta.Learner
-	learns    bool // false if a learned code would reveal how private fields change
-	encoded   int  // how many states were encoded in this snapshot
-	stride    int  // how many states are skipped between two that the learner observes
-	skip      int
-	enterBits uint16    // the estimated size of an entity that enters
-	cost      []float64 // bits by word, while traffic is measured
+	best    versionedCode
+	written bits.Writer // that code in its wire format
+	learner *delta.Learner
+	learns  bool // false if a learned code would reveal how private fields change
+	encoded int  // how many states were encoded in this snapshot
+	stride  int  // how many states are skipped between two that the learner observes
+	skip    int
+	cost    []float64 // bits by word, while traffic is measured
 }
 
 // A coded state is its length in the low bits, then a flag, then the state itself
@@ -73,10 +73,10 @@ type coders struct {
 	filtered   bool          // a filter hides entities, and a learned code would reveal how they move
 	measuring  bool
 	baselines  [delta.MaxBases]delta.Base
+	buffers    snapshot.Buffers
 }
 
 func newCoders(game *rules.Game) coders {
-	const noteBits, wordBits = 32, 16
 	c := coders{game: game, layouts: make([]coder, len(game.Codes)), long: make([]bits.Writer, 1)}
 	for id, code := range game.Codes {
 		if code == nil {
@@ -85,9 +85,23 @@ func newCoders(game *rules.Game) coders {
 		k, layout := &c.layouts[id], game.Layout(id)
 		k.best.Code = code
 		k.learns = layout.Plan.Private() == nil || layout == layout.Plan.Layouts[schema.Public]
-		k.enterBits = uint16(min(noteBits+wordBits*layout.Words, 8*rules.MaxEntity))
 	}
 	return c
+}
+
+// enterBits estimates the size of an entity that enters. That of a wide one is
+// measured, since it depends on how many of its words are in use.
+func (c *coders) enterBits(h *levelHistory) uint16 {
+	const noteBits, wordBits = 32, 16
+	if !h.rows.IsWide() {
+		return uint16(noteBits + wordBits*len(h.newest()))
+	}
+	if h.fullBits == 0 {
+		w := c.open()
+		c.game.Codes[h.layout].Encode(w, h.newest(), nil)
+		h.fullBits = uint16(min(noteBits+w.Len(), maxStateBits))
+	}
+	return h.fullBits
 }
 
 func (c *coders) nextSnapshot() {
@@ -143,24 +157,36 @@ func (c *coders) encode(h *levelHistory, now, acked int64, baselines uint32, cod
 
 func (c *coders) encodeAnew(h *levelHistory, now, acked int64, baselines uint32, code *delta.Code) (state coded) {
 	known := c.lookUp(h, now, acked, baselines)
-	words, w := h.newest(), &c.long[c.used]
+	words, w := h.newest(), c.open()
 	if len(known) == 0 && baselines != 0 {
 		state = codedFull
 	}
-	w.Reset()
+	if h.rows.IsWide() {
+		w.Bool(false) // It is not coded against a staged state.
+	}
 	code.Encode(w, words, known)
 	// A rerun sends no final states, and must learn the same codes.
 	if c.layouts[h.layout].learns && !c.filtered && !h.final {
 		c.observe(h.layout, words, known)
 	}
-	if value, n, ok := w.Short(); ok && n <= 64-codedShift {
-		return state | coded(value<<codedShift|uint64(n))
+	return state | c.close()
+}
+
+// open returns the writer of a state, which close then returns.
+func (c *coders) open() *bits.Writer {
+	c.long[c.used].Reset()
+	return &c.long[c.used]
+}
+
+func (c *coders) close() coded {
+	if value, n, ok := c.long[c.used].Short(); ok && n <= 64-codedShift {
+		return coded(value<<codedShift | uint64(n))
 	}
 	c.used++
 	if c.used == len(c.long) {
 		c.long = append(c.long, bits.Writer{})
 	}
-	return state | coded(c.used-1)<<codedShift | codedLong
+	return coded(c.used-1)<<codedShift | codedLong
 }
 
 func (c *coders) size(state coded) int {
@@ -183,14 +209,18 @@ func (c *coders) lookUp(h *levelHistory, now, acked int64, baselines uint32) []d
 	count := 0
 	for ; baselines != 0; baselines &= baselines - 1 {
 		n := acked - int64(mathbits.TrailingZeros32(baselines))
-		row := h.at(n)
-		if row == nil {
+		i := h.find(n)
+		if i == h.rows.Len() {
 			return nil
 		}
-		c.baselines[count] = newBaseline(row.Words(), now-n)
+		c.baselines[count] = newBaseline(h.rows.State(i, &c.buffers), now-n)
 		count++
 	}
 	return c.baselines[:count]
+}
+
+func (c *coders) onlyBaseline(words []int64) []delta.Base {
+	return append(c.baselines[:0], newBaseline(words, 1))
 }
 
 func newBaseline(words []int64, age int64) delta.Base {

@@ -2,6 +2,7 @@ package replicate
 
 import (
 	"math"
+	"slices"
 
 	"github.com/foretick/foretick/internal/bits"
 	"github.com/foretick/foretick/internal/delta"
@@ -24,12 +25,16 @@ type Decoder struct {
 	wholeRun link.WholeRun
 	settled  int64
 	forget   int64
+	staging  [slots]stagingSlot
 
 	// These describe the packet that is being read.
 	packet    snapshot.PacketID
 	floor     int64 // baselines and codes must be newer than this
 	paced     bool
+	ownBehind bool
 	baselines [delta.MaxBases]delta.Base
+	buffers   snapshot.Buffers
+	words     []int64 // of the state that is being read
 }
 
 // NewDecoder returns an empty decoder.
@@ -44,7 +49,7 @@ func NewDecoder(game *rules.Game) *Decoder {
 // list of own entities ends in it or before. It fails r if the packet is malformed.
 func (d *Decoder) Read(r *bits.Reader, packet snapshot.PacketID, settledAge uint8) (ownEnded bool) {
 	d.packet = packet
-	d.paced = false
+	d.paced, d.ownBehind = false, false
 	ownEnded = true
 	if settledAge != snapshot.Unknown {
 		d.settle(packet.Snapshot() - max(1, int64(settledAge)))
@@ -60,20 +65,29 @@ func (d *Decoder) Read(r *bits.Reader, packet snapshot.PacketID, settledAge uint
 	if hasPreamble {
 		d.readCode(r)
 		paced := r.Bool()
+		d.ownBehind = paced && d.game.Wide && r.Bool()
 		d.readList(r, &d.Own)
 		d.paced = paced
 		ownEnded = r.Bool()
 	}
 	d.readList(r, &d.Others)
+	if d.game.Wide {
+		d.readPieces(r)
+	}
 	return ownEnded
 }
 
 // Paced reports whether the packet last read is of a snapshot that leaves out or delays updates.
 func (d *Decoder) Paced() bool { return d.paced }
 
+// OwnBehind reports whether that snapshot lacks something that reconciling needs: see transfers.
+func (d *Decoder) OwnBehind() bool { return d.ownBehind }
+
 // Complete records that all parts of the snapshot last read have arrived. It reports
 // whether that snapshot relies on no earlier one that was lost.
-func (d *Decoder) Complete(lean bool) bool { return d.wholeRun.Add(d.packet.Snapshot(), lean, d.paced) }
+func (d *Decoder) Complete(lean bool, settledAge uint8) bool {
+	return d.wholeRun.Add(d.packet.Snapshot(), leanSpan(d.game, lean, settledAge), d.paced)
+}
 
 func (d *Decoder) settle(n int64) {
 	if n <= d.settled {
@@ -145,31 +159,40 @@ func (d *Decoder) readState(r *bits.Reader, h *receivedHistory, note *snapshot.N
 	} else if h.rows.Len() > 0 {
 		teleport = h.rows.Back(0).Teleport()
 	}
-	words := d.push(h, extra, still, teleport)
-	var baselines []delta.Base
-	if !note.Full {
-		baselines = d.baselinesOf(&h.rows)
+	words, code := d.scratch(int(h.words)), d.codes[h.layout].codeFor(d.game.Codes[h.layout], d.floor)
+	switch {
+	case h.rows.IsWide() && r.Bool():
+		d.readStaged(r, h, words)
+	case note.Full:
+		code.Decode(r, words, nil)
+	default:
+		code.Decode(r, words, d.baselinesOf(h))
 	}
-	d.codes[h.layout].codeFor(d.game.Codes[h.layout], d.floor).Decode(r, words, baselines)
+	d.push(h, words, extra, still, teleport)
 }
 
-// push adds a row for the present packet, and returns its words to be filled.
-func (d *Decoder) push(h *receivedHistory, extra, still, teleport int64) []int64 {
-	row := h.rows.Push(min(d.settled, d.DrawnFrom), d.game.History)
-	row.Set(d.packet, extra, max(still, d.wholeRun.Quiet), teleport)
-	return row.Words()
+// scratch returns the memory for a state that is being read.
+func (d *Decoder) scratch(words int) []int64 {
+	d.words = slices.Grow(d.words[:0], words)
+	return d.words[:words]
+}
+
+// push adds a row for the present packet.
+func (d *Decoder) push(h *receivedHistory, words []int64, extra, still, teleport int64) {
+	stamp := snapshot.NewStamp(d.packet, extra, max(still, d.wholeRun.Quiet), teleport)
+	h.rows.Push(stamp, words, min(d.settled, d.DrawnFrom), d.game.History)
 }
 
 // baselinesOf returns the newest settled rows, which are those that the server used.
-func (d *Decoder) baselinesOf(rows *snapshot.History) []delta.Base {
+func (d *Decoder) baselinesOf(h *receivedHistory) []delta.Base {
+	rows := &h.rows
 	baselines, now := d.baselines[:0], d.packet.Snapshot()
-	oldest, newest := d.floor+1, min(d.settled, now-1)
-	for i := 1; i < rows.Len() && len(baselines) < delta.MaxBases; i++ {
-		row := rows.Back(i)
-		if n := row.Snapshot(); n < oldest {
+	oldest, newest := max(d.floor, h.stale)+1, min(d.settled, now-1)
+	for i := 0; i < rows.Len() && len(baselines) < delta.MaxBases; i++ {
+		if n := rows.Back(i).Snapshot(); n < oldest {
 			break
 		} else if n <= newest {
-			baselines = append(baselines, newBaseline(row.Words(), now-n))
+			baselines = append(baselines, newBaseline(rows.State(i, &d.buffers), now-n))
 			oldest = max(oldest, n-baselineSpan+1)
 			newest = n - 1
 		}
@@ -196,8 +219,10 @@ func (d *Decoder) Table(own bool) *ReceivedTable {
 func (d *Decoder) Put(into *ReceivedTable, index int32, replica *view.Replica, sample view.Sample) {
 	into.noteUpdate(index)
 	into.enter(index, &snapshot.Note{ID: replica.ID, Kind: replica.Kind.Index, Level: replica.Level}, replica.Since, d.packet)
-	words := d.push(&into.histories[index], sample.Extra, sample.Still, sample.Teleport)
+	h := &into.histories[index]
+	words := d.scratch(int(h.words))
 	clear(words[copy(words, sample.Words):])
+	d.push(h, words, sample.Extra, sample.Still, sample.Teleport)
 }
 
 // Remove records that the replica at an index ended at a tick.
@@ -213,6 +238,7 @@ func (d *Decoder) Quiet() int64 { return d.wholeRun.Quiet }
 func (d *Decoder) Clone() *Decoder {
 	c := *d
 	c.Own, c.Others = d.Own.clone(), d.Others.clone()
+	c.words = nil
 	return &c
 }
 

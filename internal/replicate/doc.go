@@ -16,12 +16,13 @@
 //	choose what fits the budget    budget.go, schedule.go, rank.go, candidates.go,
 //	                               slowdown.go, require.go, writes.go
 //	delta-compress and write       writer.go, coders.go, codes.go
+//	send a large state in pieces   transfers.go, transfer.go
 //	process acks                   acks.go, sent.go, uncertainty.go
 //	rewind for lag compensation    rewind.go, rewind_index.go
 //	send a leaving player's state  freeze.go
 //	wait while a level loads       suspend.go
 //	record to a journal            record.go
-//	decode on the client           decoder.go, received.go
+//	decode on the client           decoder.go, received.go, staging.go
 //
 // Times are snapshot numbers unless a comment gives another unit. These terms come from
 // docs/internals/protocol.md:

@@ -1,6 +1,8 @@
 package replicate
 
 import (
+	"slices"
+
 	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/schema"
 	"github.com/foretick/foretick/internal/snapshot"
@@ -53,7 +55,10 @@ type levelHistory struct {
 	cache    cache
 	parent   *entityHistory
 	replicas []replicaRef
-	recorded int32 // how many of the replicas are in the journal
+	// Of a wide history, these are worked out once for all clients, and last until it changes.
+	copied   []int64 // the newest state
+	fullBits uint16  // its size with no baselines
+	recorded int32   // how many of the replicas are in the journal
 }
 
 // A replicaRef locates a replica in some client's table.
@@ -65,14 +70,21 @@ type replicaRef struct {
 func (h *levelHistory) level() schema.Level { return schema.Level(h.layout % int32(schema.Levels)) }
 
 // newest returns the words of the newest state.
-func (h *levelHistory) newest() []int64 { return h.rows.Back(0).Words() }
+func (h *levelHistory) newest() []int64 { return h.rows.Newest().Words() }
+
+// copyNewest returns the newest state in memory that never changes.
+func (h *levelHistory) copyNewest() []int64 {
+	if h.copied == nil {
+		h.copied = slices.Clone(h.newest())
+	}
+	return h.copied
+}
 
 // push adds the state of snapshot n. Rows from keepFrom on are kept, for at most span snapshots.
 func (h *levelHistory) push(n int64, words []int64, keepFrom, span int64) {
-	row := h.rows.Push(keepFrom, span)
-	row.Set(snapshot.NewPacketID(n, 0), 0, h.still, h.teleport)
-	copy(row.Words(), words)
+	h.rows.Push(snapshot.NewStamp(snapshot.NewPacketID(n, 0), 0, h.still, h.teleport), words, keepFrom, span)
 	h.changed = n
+	h.copied, h.fullBits = nil, 0
 }
 
 func (h *levelHistory) activateReplicas(now int64) {
@@ -84,21 +96,17 @@ func (h *levelHistory) activateReplicas(now int64) {
 	}
 }
 
-// at is snapshot.History.At, but needs no search for an entity that keeps moving.
-func (h *levelHistory) at(n int64) snapshot.Row {
+// find is snapshot.History.Find, but needs no search for an entity that keeps moving.
+func (h *levelHistory) find(n int64) int {
 	if back := max(h.changed-n, 0); n > h.still && back < int64(h.rows.Len()) {
-		return h.rows.Back(int(back))
+		return int(back)
 	}
-	return h.rows.At(n)
+	return h.rows.Find(n)
 }
 
 // sample returns the state at a snapshot, or else the oldest that is stored.
-func (h *levelHistory) sample(n int64) view.Sample {
-	row := h.at(n)
-	if row == nil {
-		row = h.rows.Back(h.rows.Len() - 1)
-	}
-	sample := view.SampleOf(row)
+func (h *levelHistory) sample(n int64, buffers *snapshot.Buffers) view.Sample {
+	sample := view.SampleOf(&h.rows, min(h.find(n), h.rows.Len()-1), buffers)
 	sample.Snapshot = n
 	return sample
 }

@@ -11,6 +11,6 @@ func (v *Viewer) WasMoving(index int32, id uint64, at int64) bool {
 	}
 	h := t.replicas[index].history
 	n := max((at-1)/view.SnapshotTime(s.game.Rates, 1), s.now-s.game.History)
-	from, to := h.sample(n), h.sample(n+1)
+	from, to := h.sample(n, &s.buffers), h.sample(n+1, &s.buffers)
 	return to.Teleport <= n && s.game.Layout(int(h.layout)).Distance(from.Words, to.Words) > 0
 }

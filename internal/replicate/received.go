@@ -11,7 +11,9 @@ import (
 // A receivedHistory holds the states that a client has received for one replica.
 type receivedHistory struct {
 	rows   snapshot.History
+	stale  int64 // the snapshot of its last stale entry; only later states are baselines
 	layout int32
+	words  int32 // of the layout
 }
 
 // A ReceivedTable is the client's side of one of the server's tables, and a view.Source.
@@ -22,6 +24,7 @@ type ReceivedTable struct {
 	version   int64       // rises with each update
 	updated   bitset      // the indexes that have had an update since TakeUpdated
 	indexes   []kindIndex // by kind
+	buffers   snapshot.Buffers
 }
 
 func (t *ReceivedTable) init(game *rules.Game) {
@@ -67,8 +70,9 @@ func (t *ReceivedTable) enter(index int32, note *snapshot.Note, since int64, pac
 	for int(index) >= len(t.histories) {
 		t.histories = append(t.histories, receivedHistory{})
 	}
-	t.histories[index].layout = int32(kind.LayoutID(note.Level))
-	t.histories[index].rows.Reset(kind.Layouts[note.Level].Words)
+	h := &t.histories[index]
+	*h = receivedHistory{rows: h.rows, layout: int32(kind.LayoutID(note.Level)), words: int32(kind.Layouts[note.Level].Words)}
+	h.rows.Reset(int(h.words))
 }
 
 func (t *ReceivedTable) leave(index int32, until int64, packet snapshot.PacketID) {
@@ -82,7 +86,7 @@ func (t *ReceivedTable) Newest(index int) snapshot.Row {
 	if !t.isLive(int32(index)) || t.info.Newest(t.info.All[index].ID) != int32(index) {
 		return nil
 	}
-	return t.histories[index].rows.Back(0)
+	return t.histories[index].rows.Newest()
 }
 
 // Replicas implements view.Source.
@@ -91,20 +95,20 @@ func (t *ReceivedTable) Replicas() *view.Replicas { return &t.info }
 // Bracket implements view.Source.
 func (t *ReceivedTable) Bracket(index int32, at *view.View) (before, after view.Sample) {
 	rows := &t.histories[index].rows
-	var later snapshot.Row
+	later := -1
 	for i := range rows.Len() {
 		row := rows.Back(i)
 		if !at.Has(row.PacketID()) {
 			continue
 		}
 		if view.DrawTime(t.game.Rates, row.Snapshot(), row.Extra()) <= at.Time {
-			before = view.SampleOf(row)
+			before = view.SampleOf(rows, i, &t.buffers)
 			break
 		}
-		later = row
+		later = i
 	}
-	if later != nil {
-		after = view.SampleOf(later)
+	if later >= 0 {
+		after = view.SampleOf(rows, later, &t.buffers)
 	}
 	return before, after
 }
@@ -117,10 +121,11 @@ func (t *ReceivedTable) Candidates(dst []int32, kind *rules.Kind, reach view.Rea
 		x.tree.Reset()
 		for index := range t.info.All {
 			if info := &t.info.All[index]; info.Kind == kind {
-				box, rows := view.EmptyBox(), &t.histories[index].rows
-				for i := range rows.Len() {
-					kind.Layouts[info.Level].Enclose(rows.Back(i).Words(), &box.Lo, &box.Hi)
-				}
+				box := view.EmptyBox()
+				t.histories[index].rows.States(&t.buffers, func(_ int64, words []int64) bool {
+					kind.Layouts[info.Level].Enclose(words, &box.Lo, &box.Hi)
+					return true
+				})
 				x.tree.Add(int32(index), box)
 			}
 		}
@@ -130,7 +135,8 @@ func (t *ReceivedTable) Candidates(dst []int32, kind *rules.Kind, reach view.Rea
 }
 
 func (t *ReceivedTable) clone() ReceivedTable {
-	c := ReceivedTable{t.game, t.info.Clone(), slices.Clone(t.histories), t.version, nil, make([]kindIndex, len(t.indexes))}
+	c := ReceivedTable{game: t.game, info: t.info.Clone(), histories: slices.Clone(t.histories), version: t.version}
+	c.init(t.game)
 	for i := range c.histories {
 		c.histories[i].rows = c.histories[i].rows.Clone()
 	}

@@ -42,10 +42,13 @@ func (r *replica) baselinesAfter(floor int64) uint32 {
 // upToDate reports whether the client has acknowledged the entity's newest state.
 func (r *replica) upToDate() bool { return r.stage == entered && r.acked >= r.history.changed }
 
-// justSent reports whether a lean snapshot leaves the replica out.
-func (r *replica) justSent(now int64) bool {
+// justSent reports whether a lean snapshot leaves the replica out. span is that snapshot's leanSpan.
+func (r *replica) justSent(now, span int64) bool {
 	h := r.history
-	return r.sent == h.changed && now-h.changed <= snapshot.LeanSpan && r.stage == entered && h.teleport <= r.acked
+	if !h.rows.IsWide() {
+		span = snapshot.LeanSpan
+	}
+	return r.sent == h.changed && now-h.changed <= span && r.stage == entered && h.teleport <= r.acked
 }
 
 // isHeld reports whether the replica's newest state is on its way, and is sent again only if it turns
@@ -63,22 +66,23 @@ type pacing struct {
 	savedFrom  int64 // the snapshot that carried that state
 	savedUntil int64 // the last snapshot at which it was the client's newest
 
-	activated int64 // when the entity last changed while the client was up to date
-	firstSent int64 // the snapshot of its first state, if that was paced
-	namedAt   int64 // when a record that names it could first be sent, or 0
-	leaveSent int64 // when the scheduler last chose its leave
-	lostWrite int64 // see writeTracker
-	extra     int64 // its extra interpolation delay, in snapshot.ExtraUnits
+	activated  int64 // when the entity last changed while the client was up to date
+	firstSent  int64 // the snapshot of its first state, if that was paced
+	namedAt    int64 // when a record that names it could first be sent, or 0
+	leaveSent  int64 // when the scheduler last chose its leave
+	lostWrite  int64 // see writeTracker
+	extra      int64 // its extra interpolation delay, in snapshot.ExtraUnits
+	staleAcked int64 // the last settled snapshot that carried a stale entry of it
 }
 
 // save copies the client's newest state, if an update has been pending since before overdue.
-func (p *pacing) save(r *replica, overdue, now int64) {
+func (p *pacing) save(r *replica, overdue, now int64, buffers *snapshot.Buffers) {
 	if p.activated >= overdue || r.baselines == 0 {
 		return
 	}
 	p.savedUntil = now
 	if p.savedFrom != r.acked {
-		p.saved = append(p.saved[:0], r.history.sample(r.acked).Words...)
+		p.saved = append(p.saved[:0], r.history.sample(r.acked, buffers).Words...)
 		p.savedFrom = r.acked
 	}
 }

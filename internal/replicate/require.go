@@ -21,9 +21,10 @@ const (
 // snapshot until it is acknowledged. So a client that has the record, and a whole
 // snapshot from then on, also has every entity that it will get for that record.
 type requirements struct {
-	tables   *tables
-	queues   [purposes][]requirement
-	sendable [purposes]int64 // see SendableUpTo
+	tables    *tables
+	transfers *transfers
+	queues    [purposes][]requirement
+	sendable  [purposes]int64 // see SendableUpTo
 }
 
 // A requirement is an entity that must be sent before the record at an offset of a stream.
@@ -82,10 +83,15 @@ func (rq *requirements) admitQueue(admitted *bitset, purpose link.Stream, room i
 		if index >= 0 {
 			others.pacing[index].namedAt = rq.tables.store.now
 		}
-		if index < 0 || others.info.All[index].Entered != 0 || admitted.has(index) {
+		if index >= 0 && admitted.has(index) {
 			continue
 		}
-		if !r.admitted && room <= 0 && kept > 0 {
+		// The record of an entity that has a transfer waits until the client has acknowledged the entity.
+		awaited := rq.tables.store.game.Wide && rq.transfers.awaitsTransfer(r.id, room)
+		if awaited && purpose == forContinuity || !awaited && (index < 0 || others.info.All[index].Entered != 0) {
+			continue
+		}
+		if awaited || !r.admitted && room <= 0 && kept > 0 {
 			rq.sendable[purpose] = r.offset
 			rq.queues[purpose] = slices.Delete(queue, kept, i)
 			return room

@@ -31,7 +31,7 @@ func (rw *rewinder) Bracket(index int32, at *view.View) (before, after view.Samp
 	}
 	h := rw.tables.others.replicas[index].history
 	n := at.Time / view.SnapshotTime(rw.store.game.Rates, 1)
-	return h.sample(n), h.sample(n + 1)
+	return h.sample(n, &rw.store.buffers), h.sample(n+1, &rw.store.buffers)
 }
 
 // received is Bracket according to the client's acks. missed is the snapshot of the newest
@@ -40,6 +40,8 @@ func (rw *rewinder) received(index int32, at *view.View) (before, after view.Sam
 	s, t := rw.store, &rw.tables.others
 	r := &t.replicas[index]
 	first, forgotten := t.info.All[index].Entered.Snapshot(), s.now-s.game.History
+	var later *sentSnapshot
+	var laterFlags runFlags
 	for n := min(at.Snapshot, r.sent); n >= first && n > forgotten; n-- {
 		sent := rw.acks.findSent(n)
 		if sent == nil {
@@ -51,22 +53,19 @@ func (rw *rewinder) received(index int32, at *view.View) (before, after view.Sam
 		}
 		shown := view.DrawTime(s.game.Rates, n, flags.extra())
 		if !at.Has(packet) || sent.parts&packet.Part() == 0 {
-			if row := r.history.at(n); missed == 0 && shown < s.Oldest() && row != nil {
-				missed = row.Snapshot()
+			if i := r.history.find(n); missed == 0 && shown < s.Oldest() && i < r.history.rows.Len() {
+				missed = r.history.rows.Back(i).Snapshot()
 			}
 			continue
 		}
-		sample := r.history.sample(n)
-		sample.Extra = flags.extra()
-		if flags&hasStill == 0 {
-			sample.Still = 0
-		}
-		sample.Still = max(sample.Still, sent.quiet)
 		if shown <= at.Time {
-			return sample, after, missed
+			// The store lacks the state of a stale entry.
+			at.PartlyClamped = at.PartlyClamped || (flags|laterFlags)&isStale != 0
+			return rw.sample(r, sent, flags), rw.sample(r, later, laterFlags), missed
 		}
-		after = sample
+		later, laterFlags = sent, flags
 	}
+	after = rw.sample(r, later, laterFlags)
 	if first > forgotten {
 		return before, after, missed
 	}
@@ -74,9 +73,23 @@ func (rw *rewinder) received(index int32, at *view.View) (before, after view.Sam
 	if p := &t.pacing[index]; p.savedUntil >= at.Snapshot {
 		return view.Sample{Words: p.saved, Snapshot: p.savedFrom}, after, missed
 	}
-	before = r.history.sample(max(forgotten, after.Still))
+	before = r.history.sample(max(forgotten, after.Still), &s.buffers)
 	before.Snapshot = min(r.acked, forgotten)
 	return before, after, missed
+}
+
+// sample returns a replica as a snapshot carried it. With no snapshot, there is no sample.
+func (rw *rewinder) sample(r *replica, sent *sentSnapshot, flags runFlags) (sample view.Sample) {
+	if sent == nil {
+		return sample
+	}
+	sample = r.history.sample(sent.number, &rw.store.buffers)
+	sample.Extra = flags.extra()
+	if flags&hasStill == 0 {
+		sample.Still = 0
+	}
+	sample.Still = max(sample.Still, sent.quiet)
+	return sample
 }
 
 // Candidates implements view.Source.

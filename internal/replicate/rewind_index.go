@@ -66,14 +66,11 @@ func (ri *rewindIndex) enclose(eh *entityHistory, depth int) view.Box {
 			box.widened = s.now - s.rewindSpan()
 		}
 	}
-	layout, rows := s.game.Layout(int(eh.public.layout)), &eh.public.rows
-	for i := range rows.Len() {
-		row := rows.Back(i)
-		layout.Enclose(row.Words(), &box.Lo, &box.Hi)
-		if row.Snapshot() <= box.widened {
-			break
-		}
-	}
+	layout := s.game.Layout(int(eh.public.layout))
+	eh.public.rows.States(&s.buffers, func(n int64, words []int64) bool {
+		layout.Enclose(words, &box.Lo, &box.Hi)
+		return n > box.widened
+	})
 	box.widened = s.now
 	return box.Box
 }

@@ -4,7 +4,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/snapshot"
 )
 
@@ -68,10 +67,11 @@ type scheduler struct {
 
 // A selection is the scratch memory for choosing the replicas of one snapshot.
 type selection struct {
-	required   bitset // these are sent whatever the budget
-	chosen     bitset
-	candidates []candidate
-	heaps      classHeaps
+	required    bitset // these are sent whatever the budget
+	chosen      bitset
+	own, others bitset // what is written, in a game with wide layouts
+	candidates  []candidate
+	heaps       classHeaps
 }
 
 // chooseUpdates returns the replicas to send within room bits, and whether that leaves any
@@ -81,7 +81,7 @@ func (sc *scheduler) chooseUpdates(sel *selection, wanted, room int) (chosen bit
 	sc.reserve = min(sc.reserve+floor, 2*floor)
 	sc.leastReserve = min(sc.reserve, -floor*int(sc.store.game.Snapshots(floorDebt)))
 	if sc.reserve > room {
-		room, sc.leastReserve = sc.reserve, -8*rules.MaxEntity
+		room, sc.leastReserve = sc.reserve, -maxStateBits
 	}
 	if wanted == 0 || wanted <= room {
 		sc.reserve = max(0, sc.reserve-wanted)
@@ -140,7 +140,7 @@ func (sc *scheduler) rank(sel *selection) (requiredBits int) {
 	}
 	sel.candidates = sel.candidates[:0]
 	for index := range t.active.all() {
-		if sel.required.has(index) {
+		if sel.required.has(index) || t.inTransfer.has(index) {
 			requiredBits += int(t.replicas[index].bits)
 			continue
 		}

@@ -16,16 +16,17 @@ type sentSnapshot struct {
 }
 
 type sendInfo struct {
-	number      int64
-	sentAt      time.Duration
-	bytes       int
-	total       int64  // bytes sent up to and including this snapshot
-	parts       uint32 // those that are acknowledged
-	quiet       int64  // the client's link.WholeRun.Quiet when it arrived
-	lean, paced bool
-	limited     bool // it left updates out
-	backlog     bool // it left reliable data out
-	whole       bool // the client was up to date on every entity after it
+	number   int64
+	sentAt   time.Duration
+	bytes    int
+	total    int64  // bytes sent up to and including this snapshot
+	parts    uint32 // those that are acknowledged
+	quiet    int64  // the client's link.WholeRun.Quiet when it arrived
+	leanSpan uint8
+	paced    bool
+	limited  bool // it left updates out
+	backlog  bool // it left reliable data out
+	whole    bool // the client was up to date on every entity after it
 }
 
 // A run is a range of indexes that one packet carried with the same flags.
@@ -35,12 +36,13 @@ type run struct {
 	part       uint8
 }
 
-// runFlags says how a packet carried a replica: two flags, then its extra delay.
+// runFlags says how a packet carried a replica: three flags, then its extra delay.
 type runFlags uint16
 
 const (
 	hasStill runFlags = 1 << iota // the note said when the entity last rested
 	hasLeave
+	isStale    // see transfer.stale
 	extraShift = iota
 )
 

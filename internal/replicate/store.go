@@ -8,6 +8,7 @@ import (
 	"github.com/foretick/foretick/internal/journal"
 	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/schema"
+	"github.com/foretick/foretick/internal/snapshot"
 	"github.com/foretick/foretick/internal/view"
 	"github.com/foretick/foretick/internal/world"
 )
@@ -18,6 +19,7 @@ type Store struct {
 	Origin func(rider *world.Entity, base uint64) (at [3]float64, ok bool)
 	// Journal, if set, records each state, and what each client is sent.
 	Journal *journal.Log
+	Changes journal.Changes
 
 	game      *rules.Game
 	world     *world.World
@@ -38,6 +40,7 @@ type Store struct {
 	writer      writer // shared by the viewers, which write in turn
 
 	scratch          rules.Scratch
+	buffers          snapshot.Buffers    // for the states that views are rewound to
 	words            []int64             // the result of pack
 	touched, changed func(*world.Entity) // made once, so that Capture does not allocate
 }
@@ -257,7 +260,7 @@ func (s *Store) captureLevel(h *levelHistory, teleported bool) {
 	}
 	h.push(s.now, s.words, s.now-span, span)
 	if s.Journal != nil && h.recorded > 0 {
-		recordRow(s.Journal, h)
+		recordRow(s, h)
 	}
 	h.activateReplicas(s.now)
 }

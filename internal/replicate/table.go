@@ -19,14 +19,15 @@ const leaveBits = 24
 
 // A table holds replicas of one client, by the index that names them on the wire.
 type table struct {
-	parent   *tables
-	info     view.Replicas // the id, kind and lifetime of each replica
-	replicas []replica
-	pacing   []pacing
-	live     bitset // the replicas that are not leaving
-	active   bitset // those with an update that is not acknowledged
-	free     bitset
-	released []releasedIndex // oldest first
+	parent     *tables
+	info       view.Replicas // the id, kind and lifetime of each replica
+	replicas   []replica
+	pacing     []pacing
+	live       bitset // the replicas that are not leaving
+	active     bitset // those with an update that is not acknowledged
+	inTransfer bitset // those of the active that have a transfer
+	free       bitset
+	released   []releasedIndex // oldest first
 }
 
 // A releasedIndex becomes free after the snapshot until.
@@ -50,7 +51,7 @@ func (t *table) enter(h *levelHistory, level schema.Level, since int64) *replica
 		t.pacing = append(t.pacing, pacing{})
 	}
 	e, s := h.parent.entity, t.parent.store
-	t.replicas[index] = replica{acked: s.now, bits: s.coders.layouts[h.layout].enterBits}
+	t.replicas[index] = replica{acked: s.now, bits: s.coders.enterBits(h)}
 	t.link(index, h)
 	t.info.Begin(index, view.Replica{ID: e.ID, Kind: e.Kind, Level: level, Since: since})
 	recordEnter(t, index)
@@ -155,7 +156,7 @@ func (t *table) pending(settled int64) (bits int) {
 		}
 		s.coders.prepare(r.history, s.now)
 		if r.acked < overdue {
-			t.pacing[index].save(r, overdue, s.now)
+			t.pacing[index].save(r, overdue, s.now, &s.buffers)
 			t.parent.savedUntil = max(t.parent.savedUntil, t.pacing[index].savedUntil)
 		}
 	}
@@ -171,10 +172,25 @@ func (t *table) acknowledge(sent runList, n int64, parts uint32, final bool) {
 			continue
 		}
 		replicas := t.replicas[run.first:run.end]
+		if run.flags&isStale != 0 {
+			t.acknowledgeStale(run, packet, final)
+			continue
+		}
 		for i := range replicas {
 			if r := &replicas[i]; (r.stage == entered || t.acknowledgeChange(run.first+int32(i), run.flags, packet, final)) && final {
 				r.addBaseline(n)
 			}
+		}
+	}
+}
+
+// acknowledgeStale processes the ack of stale entries. The store has no such state, so
+// neither it nor any before it is a baseline.
+func (t *table) acknowledgeStale(run run, packet snapshot.PacketID, final bool) {
+	for index := run.first; index < run.end; index++ {
+		if t.acknowledgeChange(index, run.flags, packet, final) && final {
+			t.replicas[index].baselines = 0
+			t.pacing[index].staleAcked = packet.Snapshot()
 		}
 	}
 }

@@ -66,9 +66,6 @@ func (ts *tables) LevelOf(id uint64) schema.Level {
 	return schema.Public
 }
 
-// Unacknowledged returns how many entities the client may lack the newest state of.
-func (ts *tables) Unacknowledged() int { return ts.own.active.count() + ts.others.active.count() }
-
 // IgnoresRemovals reports whether the client has failed, for longer than timeout, to
 // acknowledge that some entity has left. The server must remember each until it does.
 func (ts *tables) IgnoresRemovals(timeout time.Duration) bool {

@@ -29,6 +29,7 @@ type Viewer struct {
 	writeTracker // and those that its steps have changed
 	budget       // the bandwidth
 	scheduler    // which updates fit in it
+	transfers    // the states that are too large to send at once
 	acks         // which snapshots have arrived
 	rewinder     // rebuilds what the client drew; it makes a Viewer a view.Source
 	finalState   // what a leaving player is sent last
@@ -38,7 +39,8 @@ func newViewer(s *Store, peer uint32, first int64) *Viewer {
 	v := &Viewer{store: s}
 	v.initTables(s, peer)
 	v.area = area{store: s, rule: &s.interestRule, x: math.NaN(), y: math.NaN(), checkedVersion: -1}
-	v.requirements = requirements{tables: &v.tables}
+	v.transfers = transfers{store: s, tables: &v.tables, acks: &v.acks}
+	v.requirements = requirements{tables: &v.tables, transfers: &v.transfers}
 	v.relevance = relevance{store: s, rule: &s.interestRule, tables: &v.tables, area: &v.area, required: &v.requirements, regions: newRegionAreas(s.game)}
 	v.writeTracker = writeTracker{table: &v.others}
 	v.budget = budget{store: s}
@@ -88,12 +90,24 @@ func (v *Viewer) Begin() (room, spare int) {
 	const minRoom = 32 // bytes, however small the allowance
 	w := &v.store.writer
 	w.allowed = v.allowance()
+	v.expireAcks()
+	w.transferBits = v.transfers.advance()
 	w.ownBits = v.own.pending(v.settled)
 	w.otherBits = v.others.pending(v.settled)
+	if v.store.game.Wide {
+		w.ownBits = v.measureOwn(w.ownBits, w.allowed)
+	}
 	v.admitRequired(&w.selection.required, (w.allowed-w.ownBits)/2)
 	v.admitWrites(&w.selection.required, v.settled)
-	spare = (w.allowed - w.ownBits - w.otherBits) / 8
+	spare = (w.allowed - w.ownBits - w.otherBits - w.transferBits) / 8
 	return max(minRoom, (w.allowed-w.ownBits)/16, spare), spare
+}
+
+// Unacknowledged returns how many entities the client may lack the newest state of, plus
+// the chunks of transfers that it may lack.
+func (v *Viewer) Unacknowledged() int {
+	chunks, _ := v.remaining()
+	return v.own.active.count() + v.others.active.count() + chunks
 }
 
 // An Overflow is the reliable data that does not fit in a snapshot's first part.
@@ -113,24 +127,31 @@ func (o Overflow) bits() (size int) {
 // at the start of its first part.
 func (v *Viewer) Write(body *bits.Writer, overflow Overflow, out Emitter, now time.Duration) {
 	w := &v.store.writer
-	v.expireAcks()
-	others, limited := v.chooseUpdates(&w.selection, w.otherBits, w.allowed-w.ownBits-body.Len()-overflow.bits())
-	w.start(v, body, out, v.paces(limited))
+	room := w.allowed - w.ownBits - body.Len() - overflow.bits()
+	reserved := max(min(w.transferBits, room/2), 0)
+	own := v.own.active
+	others, limited := v.chooseUpdates(&w.selection, w.otherBits, room-reserved)
+	if v.store.game.Wide {
+		v.plan(&w.selection, others, room, max(reserved, v.floorBits()/2))
+		own, others = w.selection.own, w.selection.others
+	}
+	w.start(v, body, out, v.paces(limited || v.behind))
 	w.overflow = overflow.Parts
 	sent := v.sentSlot(v.store.now)
-	complete := w.writeTables(others, sent)
+	complete := w.writeTables(own, others, sent)
 	if w.paced {
 		w.ranker = ranker{} // so that it keeps no closed viewer in memory
 	}
-	v.Congestion.Sent(w.bytes, limited || overflow.Limited)
+	_, unsent := v.remaining()
+	v.Congestion.Sent(w.bytes, limited || overflow.Limited || unsent)
 	sent.sendInfo = sendInfo{
 		number: v.store.now, sentAt: now, bytes: w.bytes, total: v.Congestion.Total(),
-		lean: w.lean, paced: w.paced, limited: limited || !complete, backlog: overflow.Limited,
+		leanSpan: uint8(w.leanSpan), paced: w.paced, limited: limited || v.behind || !complete, backlog: overflow.Limited,
 	}
 }
 
 // RecordSnapshot adds the snapshot that was just written to the journal.
 func (v *Viewer) RecordSnapshot(info journal.SnapshotInfo) {
 	info.SettledAge = v.SettledAge()
-	recordSnapshot(&v.tables, v.findSent(v.store.now), info)
+	recordSnapshot(&v.tables, &v.transfers, v.findSent(v.store.now), info)
 }

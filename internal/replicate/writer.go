@@ -2,6 +2,7 @@ package replicate
 
 import (
 	"github.com/foretick/foretick/internal/bits"
+	"github.com/foretick/foretick/internal/delta"
 	"github.com/foretick/foretick/internal/link"
 	"github.com/foretick/foretick/internal/snapshot"
 	"github.com/foretick/foretick/transport"
@@ -14,6 +15,8 @@ const (
 	maxBodyBits = 8 * (transport.MaxPacket - snapshot.HeaderSize)
 	// maxListBits is the size of a body up to which another entity may be added.
 	maxListBits = maxBodyBits - snapshot.MaxGroupBits
+	// maxStateBits is the size of a state that fits any part which has no other.
+	maxStateBits = 8 * 1080
 	// shortRest is the longest rest, in snapshots, that a client is left to infer.
 	shortRest = 8
 )
@@ -26,19 +29,21 @@ type Emitter interface {
 // A writer splits one client's snapshot into packets. After any reliable data, a body
 // starts with a bit that says whether it has a preamble: the baselines to forget, a
 // new code, whether states have extra delays, the list of the client's own entities,
-// and whether that list is complete. Then comes the list of the others.
+// and whether that list is complete. Then come the list of the others, and the pieces of transfers.
 type writer struct {
 	store *Store
 
 	// Viewer.Begin sets these.
 	allowed            int // bits
 	ownBits, otherBits int // the estimated size of each table's updates
+	transferBits       int // and of what its transfers have to send
 	selection          selection
 
 	// These are the parts of the viewer that is being written.
 	tables    *tables
 	acks      *acks
 	scheduler *scheduler
+	transfers *transfers
 	stats     *Stats
 
 	ranker      ranker // for the extra delays of a paced snapshot
@@ -48,18 +53,21 @@ type writer struct {
 	now         int64
 	floor       int64 // baselines and codes must be newer than this
 	paced, lean bool
+	leanSpan    int64
 	part        int
 	bytes       int // of the parts so far, with their headers
 
-	list  snapshot.ListWriter
-	inOwn bool    // the open list is that of the client's own entities
-	runs  runList // what has been written of the present table
+	staged bits.Writer // for transfer.beginRound
+	list   snapshot.ListWriter
+	inOwn  bool    // the open list is that of the client's own entities
+	runs   runList // what has been written of the present table
 }
 
 func (w *writer) start(v *Viewer, body *bits.Writer, out Emitter, paced bool) {
 	w.tables = &v.tables
 	w.acks = &v.acks
 	w.scheduler = &v.scheduler
+	w.transfers = &v.transfers
 	w.stats = &v.Stats
 	w.body = body
 	w.out = out
@@ -70,20 +78,22 @@ func (w *writer) start(v *Viewer, body *bits.Writer, out Emitter, paced bool) {
 		w.ranker = v.newRanker()
 	}
 	w.lean = w.acks.Lean()
+	w.leanSpan = leanSpan(w.store.game, w.lean, w.acks.SettledAge())
 	w.part, w.bytes = 0, 0
 }
 
-// writeTables writes the active replicas of the own table and the given ones of the
-// others, and lists them in sent. It reports whether all fitted.
-func (w *writer) writeTables(others bitset, sent *sentSnapshot) (complete bool) {
+// writeTables writes the given replicas of both tables and any pieces of
+// transfers, and lists them in sent. It reports whether all fitted.
+func (w *writer) writeTables(own, others bitset, sent *sentSnapshot) (complete bool) {
 	ts := w.tables
-	w.beginPart(w.ownBits > 0)
-	complete = w.writeTable(&ts.own, ts.own.active)
+	w.beginPart(w.ownBits > 0 || len(w.transfers.queue) > 0 && own.count() > 0)
+	complete = w.writeTable(&ts.own, own)
 	sent.own.set(w.runs)
 	if complete {
 		w.endOwn(true)
 		complete = w.writeTable(&ts.others, others)
 		sent.others.set(w.runs)
+		w.transfers.writePieces(w)
 	} else {
 		sent.others.set(nil)
 	}
@@ -117,7 +127,9 @@ func (w *writer) beginPart(hasOwn bool) {
 	} else {
 		w.body.Bool(false)
 	}
-	w.body.Bool(w.paced)
+	if w.body.Bool(w.paced) && w.store.game.Wide {
+		w.body.Bool(w.transfers.ownBehind)
+	}
 	const emptyPreamble = 4
 	w.inOwn = hasOwn || w.paced || w.body.Len() > start+emptyPreamble
 	if !w.inOwn {
@@ -144,6 +156,9 @@ func (w *writer) endPart(last, overflow bool) {
 	}
 	size := (w.body.Len() + 7) / 8
 	w.bytes += headerBytes + size
+	if n := snapshot.Fragments(snapshot.HeaderSize + size); n > 0 {
+		w.bytes += n*(link.PacketOverhead+snapshot.FragmentHeaderSize) - link.PacketOverhead
+	}
 	w.stats.Payload += int64(size)
 	w.out.Emit(w.part, last, overflow, w.body)
 }
@@ -167,7 +182,7 @@ func (w *writer) nextPart(t *table) bool {
 func (w *writer) writeTable(t *table, replicas bitset) bool {
 	w.runs = w.runs[:0]
 	lean := w.lean && !w.paced && !w.isOwn(t)
-	steady := !w.paced && w.floor < w.acks.settled-shortRest-baselineSpan && !w.store.coders.measuring
+	steady := !w.paced && w.floor < w.acks.settled-shortRest-baselineSpan && !w.store.coders.measuring && len(w.transfers.queue) == 0
 	for index, end := range replicas.runs() {
 		for index < end {
 			switch r := &t.replicas[index]; {
@@ -176,7 +191,7 @@ func (w *writer) writeTable(t *table, replicas bitset) bool {
 					return false
 				}
 			case r.history.isRegion && w.skipsRegion(r, index):
-			case lean && r.justSent(w.now) && !r.history.isRegion:
+			case lean && r.justSent(w.now, w.leanSpan) && !r.history.isRegion:
 			case !w.writeState(t, r, index):
 				return false
 			case steady:
@@ -189,7 +204,7 @@ func (w *writer) writeTable(t *table, replicas bitset) bool {
 }
 
 func (w *writer) skipsRegion(r *replica, index int32) bool {
-	return r.isHeld(w.acks.settled) && !w.selection.required.has(index)
+	return r.isHeld(w.acks.settled) && !w.selection.required.has(index) && !w.tables.others.inTransfer.has(index)
 }
 
 // writeSteady is the fast path of writeState, for the usual case in a busy room. It writes
@@ -232,28 +247,37 @@ func (w *writer) writeLeave(t *table, index int32) bool {
 
 func (w *writer) writeState(t *table, r *replica, index int32) bool {
 	h, coders := r.history, &w.store.coders
-	baselines := r.baselinesAfter(w.floor)
-	code := w.acks.codes.layouts[h.layout].codeFor(w.store.game.Codes[h.layout], w.floor)
-	state := coders.encode(h, w.now, r.acked, baselines, code)
+	var flags runFlags
+	var state coded
+	var code *delta.Code
+	inTransfer := t.inTransfer.has(index)
+	if inTransfer {
+		tr := w.transfers.find(t, index)
+		state, flags = tr.entry, isStale*runFlags(flag(tr.stale))
+	} else {
+		state, code = w.acks.encode(r, w.floor)
+	}
 	size := coders.size(state)
 	if w.list.Len()+size > maxListBits && !w.nextPart(t) {
 		return false
 	}
-	var flags runFlags
 	if r.stage == entered && h.teleport <= r.acked && state&codedFull == 0 && !w.maySendRest(r) {
 		w.list.Add(index)
 	} else {
 		before := w.list.Len()
-		flags = w.addWithNote(t, index, state&codedFull != 0)
+		flags |= w.addWithNote(t, index, state&codedFull != 0)
 		size += w.list.Len() - before
 	}
 	coders.write(&w.list.States, state)
 	w.runs.add(index, index+1, flags, w.part)
 	w.stats.Updates += int64(flag(h.changed == w.now) | flag(r.sent == 0))
 	r.sent = w.now
+	if inTransfer {
+		return true // Its transfer pays for it.
+	}
 	r.bits = uint16(size + 1)
 	if coders.measuring {
-		coders.measure(h, code.Code, coders.lookUp(h, w.now, r.acked, baselines))
+		coders.measure(h, code, coders.lookUp(h, w.now, r.acked, r.baselinesAfter(w.floor)))
 	}
 	return true
 }

@@ -22,7 +22,6 @@ import (
 
 // Limits on the size of one value on the wire, in bytes.
 const (
-	MaxEntity  = 1080 // with headers, one packet
 	MaxInput   = 256
 	MaxEvent   = 512
 	MaxMessage = 66 << 10
@@ -84,6 +83,7 @@ type Game struct {
 	Locals  []Local
 	Shares  bool          // some kind is Shared
 	Rides   bool          // some kind has a field tagged rides
+	Wide    bool          // some entity has a wide layout: see delta.IsWide
 	Lines   []string      // everything that both sides must agree on
 	History int64         // snapshots that both sides can look back over
 	Codes   []*delta.Code // the starting compression code of each layout, by LayoutID
@@ -133,11 +133,12 @@ func (g *Game) add(kind *Kind) error {
 		limit = MaxEvent
 	}
 	if kind.IsEntity() {
-		size, limit = g.addCodes(kind), MaxEntity
+		size, limit = kind.Bytes(), schema.MaxState
 	}
 	if size > limit {
 		return smallfmt.Errorf("%s is too big: it takes up to %d bytes, and the limit for a %s kind is %d; split it, or narrow its fields", kind.Name, size, useNames[kind.Use], limit)
 	}
+	g.addCodes(kind)
 	return nil
 }
 
@@ -180,19 +181,17 @@ func (g *Game) Role(kind *Kind) string {
 // IsBase reports whether other entities can ride on those of the kind.
 func (k *Kind) IsBase() bool { return k.Shared && k.Group == nil && k.Rides == nil && len(k.Axes) > 0 }
 
-// addCodes makes the starting codes of a kind, and returns the most bytes that one
-// entity of the kind takes.
-func (g *Game) addCodes(kind *Kind) (size int) {
+// addCodes makes the starting codes of an entity kind.
+func (g *Game) addCodes(kind *Kind) {
 	for level, layout := range kind.Layouts {
-		if schema.Level(level) == schema.Exact && kind.Use != schema.Predicted {
+		if !kind.IsEntity() || schema.Level(level) == schema.Exact && kind.Use != schema.Predicted {
 			break
 		}
-		size = max(size, (delta.MaxBits(layout.Fields, layout.Widths())+7)/8)
-		if id := kind.LayoutID(schema.Level(level)); g.Codes[id] == nil && size <= MaxEntity {
+		g.Wide = g.Wide || delta.IsWide(layout.Words)
+		if id := kind.LayoutID(schema.Level(level)); g.Codes[id] == nil {
 			g.Codes[id] = delta.NewCode(layout.Fields)
 		}
 	}
-	return size
 }
 
 // KindAt returns the kind with an index, or nil.

@@ -23,12 +23,13 @@ type Layout struct {
 	texts   []*slot
 	axes    []*slot
 	rides   *slot
-	relayed []uint  // the widths of the words after the struct's own
+	relayed int     // how many words follow the struct's own
 	zero    []int64 // enough zero words for any hidden slot
 }
 
 func newLayout(p *Plan, level Level) *Layout {
-	l := &Layout{Plan: p}
+	n := len(p.Leaves)
+	l := &Layout{Plan: p, slots: make([]slot, 0, n), Fields: make([]delta.Field, 0, n), Names: make([]string, 0, n)}
 	for _, leaf := range p.Leaves {
 		if leaf.level > level {
 			l.hide(newSlot(leaf, true))
@@ -36,7 +37,7 @@ func newLayout(p *Plan, level Level) *Layout {
 			l.add(newSlot(leaf, level == Exact))
 		}
 	}
-	slotOf := map[*Leaf]*slot{}
+	slotOf := make(map[*Leaf]*slot, len(l.slots))
 	for i := range l.slots {
 		slotOf[l.slots[i].Leaf] = &l.slots[i]
 	}
@@ -63,7 +64,9 @@ func newLayout(p *Plan, level Level) *Layout {
 
 func (l *Layout) hide(s slot) {
 	l.hidden = append(l.hidden, s)
-	l.zero = make([]int64, max(len(l.zero), s.Words()))
+	if len(l.zero) < s.Words() {
+		l.zero = make([]int64, s.Words())
+	}
 }
 
 func (l *Layout) add(s slot) {
@@ -78,18 +81,6 @@ func (l *Layout) add(s slot) {
 		l.Fields = append(l.Fields, field)
 		l.Names = append(l.Names, s.Name)
 	}
-}
-
-// Widths returns the bits that each word needs as a signed number.
-func (l *Layout) Widths() []uint {
-	var widths []uint
-	for _, s := range l.slots {
-		widths = append(widths, uint(mathbits.Len64(uint64(max(s.hi, ^s.lo, 0))))+1)
-		for range s.Words() - 1 {
-			widths = append(widths, 64)
-		}
-	}
-	return append(widths, l.relayed...)
 }
 
 // Pack rounds and clamps the struct at p into words.

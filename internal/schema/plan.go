@@ -45,8 +45,11 @@ const (
 	Levels
 )
 
-// maxLeaves bounds the work of planning, far above what fits in a message.
-const maxLeaves = 1 << 16
+// MaxState is the most bytes of an entity or a singleton: see Plan.Bytes.
+const MaxState = 64 << 10
+
+// maxLeaves bounds the work of planning. No state within MaxState has more.
+const maxLeaves = MaxState
 
 // A Plan describes one struct type.
 type Plan struct {
@@ -93,6 +96,14 @@ func (p *Plan) NewArray(n int) unsafe.Pointer {
 	return reflect.MakeSlice(reflect.SliceOf(p.Type), n, n).UnsafePointer()
 }
 
+// Bytes returns the size of the struct with no padding, and with each string at its maxlen.
+func (p *Plan) Bytes() (size int) {
+	for _, leaf := range p.Leaves {
+		size += cmp.Or(leaf.MaxLen, int(leaf.Type.Size()))
+	}
+	return size
+}
+
 // A place is where a value lies in the planned struct.
 type place struct {
 	name      string
@@ -112,7 +123,7 @@ func (p *Plan) add(t reflect.Type, at place, options tag) error {
 		return smallfmt.Errorf("%s is a %v, but state must be a plain value: use numbers, bools, strings with maxlen, arrays (with len for a list), structs, or an entity's ID", at.name, t.Kind())
 	}
 	if len(p.Leaves) == maxLeaves {
-		return smallfmt.Errorf("%s has over %d values", p.Name, maxLeaves)
+		return smallfmt.Errorf("%s is too big: it has over %d values, and so takes over %d KiB; split it", p.Name, maxLeaves, MaxState>>10)
 	}
 	leaf, err := newLeaf(at, scalar, options.suiting(scalar), p.Use)
 	if err != nil {
@@ -124,7 +135,9 @@ func (p *Plan) add(t reflect.Type, at place, options tag) error {
 	if (t.Kind() == reflect.Int || t.Kind() == reflect.Uint) && t.Bits() == 32 {
 		name += "32" // so that a 64-bit side is told of the mismatch
 	}
-	p.describe(at, name+" "+leaf.tag.String())
+	if at.described {
+		p.describe(at, name+" "+leaf.tag.String())
+	}
 	return nil
 }
 
@@ -275,8 +288,9 @@ func (p *Plan) findAxes() error {
 
 func (p *Plan) addLayouts() {
 	for level := range Levels {
-		p.Layouts[level] = newLayout(p, level)
-		if level != Public && level != Exact && len(p.Layouts[level].slots) == len(p.Layouts[level-1].slots) {
+		if level == Public || level == Exact || slices.ContainsFunc(p.Leaves, func(l *Leaf) bool { return l.level == level }) {
+			p.Layouts[level] = newLayout(p, level)
+		} else {
 			p.Layouts[level] = p.Layouts[level-1]
 		}
 	}

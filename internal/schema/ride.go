@@ -75,7 +75,7 @@ func (p *Plan) Private() *Leaf {
 // Relay extends the exact layout by the entity's owner and that player's input.
 func (p *Plan) Relay(input *Layout) {
 	l := p.Layouts[Exact]
-	l.relayed = append([]uint{33}, input.Widths()...)
+	l.relayed = 1 + input.Words
 	l.Fields = append(append(l.Fields, delta.Field{}), input.Fields...)
 	for range l.relayed {
 		l.Words++
@@ -87,4 +87,4 @@ func (p *Plan) Relay(input *Layout) {
 func (l *Layout) Relayed(words []int64) []int64 { return words[l.OwnWords():l.Words] }
 
 // OwnWords returns the number of words that the struct itself takes.
-func (l *Layout) OwnWords() int { return l.Words - len(l.relayed) }
+func (l *Layout) OwnWords() int { return l.Words - l.relayed }

@@ -112,6 +112,9 @@ func (t tag) number(name string, otherwise float64) float64 {
 
 // within returns t with the options of an enclosing field that it does not set.
 func (t tag) within(outer tag) tag {
+	if len(t) == 0 {
+		return outer
+	}
 	merged := tag{}
 	maps.Copy(merged, outer)
 	maps.Copy(merged, t)
@@ -120,9 +123,14 @@ func (t tag) within(outer tag) tag {
 
 // suiting returns the options of t that hold for a value of type s.
 func (t tag) suiting(s Scalar) tag {
-	kept := maps.Clone(t)
-	maps.DeleteFunc(kept, func(name, _ string) bool { return !options[name].suits(s) })
-	return kept
+	for name := range t {
+		if !options[name].suits(s) {
+			kept := maps.Clone(t)
+			delete(kept, name)
+			return kept.suiting(s)
+		}
+	}
+	return t // The elements of an array share it.
 }
 
 // String is the same for tags that mean the same.

@@ -58,6 +58,7 @@ func Record(r *Room, log *journal.Log, afterAdvance func(tick int64)) (*Recorder
 func (rec *Recorder) Stop() {
 	if r := rec.room; r.Recorder == rec {
 		r.Recorder, r.Store.Journal = nil, nil
+		r.Store.Changes = journal.Changes{}
 		r.World.Unwatch()
 	}
 }
@@ -92,6 +93,7 @@ func (rec *Recorder) tickEnded() {
 func (rec *Recorder) addEntity(e *world.Entity) {
 	if e.Died != 0 {
 		rec.log.Add(journal.Despawn, int64(e.ID))
+		rec.room.Store.Changes.Forget(int64(e.ID))
 		return
 	}
 	rec.log.Add(journal.Entity, int64(e.ID), int64(e.Kind.Index), int64(e.Owner), journal.Flag(e.Teleported))
@@ -101,6 +103,7 @@ func (rec *Recorder) addEntity(e *world.Entity) {
 func (rec *Recorder) addState(e *world.Entity) {
 	layout := e.Kind.Layouts[schema.Exact]
 	layout.Pack(e.State, rec.log.Open(journal.State, int64(e.ID), layout.OwnWords()))
+	rec.room.Store.Changes.Shorten(rec.log)
 }
 
 func (rec *Recorder) joined(p *Player) {

@@ -1,6 +1,7 @@
 package snapshot_test
 
 import (
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -101,17 +102,55 @@ func TestAHistoryKeepsWhatIsNeededWithinItsLimit(t *testing.T) {
 		var h snapshot.History
 		h.Reset(1)
 		for n := tc.interval; n <= newest; n += tc.interval {
-			row := h.Push(n-tc.needed, tc.limit)
-			row.Set(snapshot.NewPacketID(n, 3), 0, 0, 0)
-			row.Words()[0] = n
+			h.Push(snapshot.NewStamp(snapshot.NewPacketID(n, 3), 0, 0, 0), []int64{n}, n-tc.needed, tc.limit)
 		}
 		for n := newest - tc.reachesBack; n <= newest; n++ {
-			if row, want := h.At(n), n-n%tc.interval; row == nil || row.Snapshot() != want || row.Words()[0] != want {
-				t.Fatalf("%s: At(%d) is %v, want the row of %d", tc.name, n, row, want)
+			if row, want := h.Back(h.Find(n)), n-n%tc.interval; row.Snapshot() != want || row.Words()[0] != want {
+				t.Fatalf("%s: at %d is %v, want the row of %d", tc.name, n, row, want)
 			}
 		}
-		if int64(h.Len()) > tc.mostRows || h.At(1) != nil {
+		if int64(h.Len()) > tc.mostRows || h.Find(1) != h.Len() {
 			t.Errorf("%s: it has %d rows, want at most %d", tc.name, h.Len(), tc.mostRows)
 		}
+	}
+}
+
+func TestAWideHistoryReturnsWhatWasPushedAndStoresOnlyChanges(t *testing.T) {
+	const words, most = 500, 40
+	rng := rand.New(rand.NewPCG(1, 1))
+	var h snapshot.History
+	var buffers snapshot.Buffers
+	var pushed [][]int64
+	h.Reset(words)
+	state := make([]int64, words)
+	for n := range int64(3000) {
+		if rng.IntN(5) == 0 && h.Len() > 0 {
+			h.Pop()
+			pushed = pushed[:len(pushed)-1]
+			continue
+		}
+		changes := rng.IntN(4)
+		if n < 1000 && n%50 == 0 {
+			changes = words
+		}
+		for range changes {
+			state[rng.IntN(words)] = rng.Int64N(3)
+		}
+		h.Push(snapshot.NewStamp(snapshot.NewPacketID(n, 0), 0, 0, 0), state, 0, most)
+		pushed = append(pushed, slices.Clone(state))
+		back := 0
+		h.States(&buffers, func(_ int64, got []int64) bool {
+			if want := pushed[len(pushed)-1-back]; !slices.Equal(got, want) || !slices.Equal(h.State(back, new(snapshot.Buffers)), want) {
+				t.Fatalf("at %d, the state %d back is wrong", n, back)
+			}
+			back++
+			return true
+		})
+		if back != h.Len() || h.Newest().Snapshot() != n {
+			t.Fatalf("at %d: %d of %d states, and the newest is of %d", n, back, h.Len(), h.Newest().Snapshot())
+		}
+	}
+	if h.Len() < most-5 || h.Words() > 4*words {
+		t.Errorf("%d rows take %d words", h.Len(), h.Words())
 	}
 }

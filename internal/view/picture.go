@@ -22,9 +22,14 @@ type Sample struct {
 	Teleport int64 // see snapshot.Row.Teleport
 }
 
-// SampleOf returns a row as a Sample.
-func SampleOf(row snapshot.Row) Sample {
-	return Sample{row.Words(), row.Snapshot(), row.Extra(), row.Still(), row.Teleport()}
+// SampleOf returns the row that is i before a history's newest as a Sample.
+func SampleOf(rows *snapshot.History, i int, buffers *snapshot.Buffers) Sample {
+	row := rows.Back(i)
+	words := row.Words()
+	if rows.IsWide() {
+		words = rows.State(i, buffers)
+	}
+	return Sample{words, row.Snapshot(), row.Extra(), row.Still(), row.Teleport()}
 }
 
 // DrawTime returns the View.Time at which a snapshot is drawn with an extra delay.

@@ -17,7 +17,7 @@ import (
 // version is that of the protocol.
 const version = 2
 
-// The first byte of every packet but a snapshot's.
+// The first byte of every packet but a snapshot's parts and their fragments.
 const (
 	HelloPacket   = 1 // the client asks to join, until its first snapshot
 	WelcomePacket = 2
@@ -79,9 +79,9 @@ func (NoConn) Close(string) {}
 
 // Buffers holds the packet that one side is reading, and the one that it is writing.
 type Buffers struct {
-	In     bits.Reader
-	Out    bits.Writer
-	packet []byte
+	In               bits.Reader
+	Out              bits.Writer
+	packet, fragment []byte
 }
 
 // Start begins a packet of the given type.
@@ -104,10 +104,17 @@ func (b *Buffers) Send(conn transport.Conn) int {
 	return len(b.packet)
 }
 
-// SendPart sends one part of a snapshot.
+// SendPart sends one part of a snapshot, in fragments if it does not fit a packet.
 func (b *Buffers) SendPart(conn transport.Conn, header *snapshot.Header, body *bits.Writer) {
 	b.packet = body.AppendTo(header.Append(b.packet[:0]))
-	conn.Send(b.packet)
+	fragments := snapshot.Fragments(len(b.packet))
+	if fragments == 0 {
+		conn.Send(b.packet)
+	}
+	for i := range fragments {
+		b.fragment = snapshot.AppendFragment(b.fragment[:0], header, b.packet, i)
+		conn.Send(b.fragment)
+	}
 }
 
 // HeldByte returns how long a packet was held before it was answered, as that goes on the wire.

@@ -8,13 +8,22 @@ package world
 
 import (
 	"bytes"
+	"math/bits"
 	"unsafe"
 
 	"github.com/foretick/foretick/internal/rules"
 )
 
-// chunkSize is the number of entities whose memory is compared at once.
-const chunkSize = 64
+// A chunk has as many entities as fit maxChunkBytes, from 1 to maxChunkSize.
+const (
+	maxChunkSize  = 64
+	maxChunkBytes = 64 << 10
+)
+
+// chunkShift returns the binary logarithm of how many entities of a kind are compared at once.
+func chunkShift(kind *rules.Kind) int {
+	return bits.Len(uint(min(max(maxChunkBytes/max(kind.Type.Size(), 1), 1), maxChunkSize))) - 1
+}
 
 // An Entity is one live value of a kind.
 type Entity struct {
@@ -43,12 +52,18 @@ const (
 type chunk struct {
 	live     unsafe.Pointer
 	previous [trackers]unsafe.Pointer
-	entities [chunkSize]*Entity
+	entities [maxChunkSize]*Entity
 }
 
 type pool struct {
 	chunks []*chunk
 	places freeList
+	shift  int // see chunkShift
+}
+
+// locate returns the chunk of a place, and the place's index in it.
+func (p *pool) locate(place int) (*chunk, int) {
+	return p.chunks[place>>p.shift], place & (1<<p.shift - 1)
 }
 
 // A freeList hands out small numbers.
@@ -85,6 +100,9 @@ type World struct {
 // New returns an empty world.
 func New(game *rules.Game) *World {
 	w := &World{Tick: 1, pools: make([]pool, len(game.Kinds)), byID: map[uint64]*Entity{}, dead: map[uint64]*Entity{}}
+	for i, kind := range game.Kinds {
+		w.pools[i].shift = chunkShift(kind)
+	}
 	w.Regions.init(w, game)
 	return w
 }
@@ -102,10 +120,10 @@ func (w *World) ReserveIDs(last uint64) { w.lastID = max(w.lastID, last) }
 func (w *World) Spawn(kind *rules.Kind, id uint64, state unsafe.Pointer) *Entity {
 	p := &w.pools[kind.Index]
 	e := &Entity{ID: id, Kind: kind, Born: w.Tick, Slot: int32(w.slots.take()), place: p.places.take()}
-	if e.place/chunkSize == len(p.chunks) {
-		p.chunks = append(p.chunks, &chunk{live: kind.NewArray(chunkSize)})
+	if e.place>>p.shift == len(p.chunks) {
+		p.chunks = append(p.chunks, &chunk{live: kind.NewArray(1 << p.shift)})
 	}
-	c, i := p.chunks[e.place/chunkSize], e.place%chunkSize
+	c, i := p.locate(e.place)
 	e.State = unsafe.Add(c.live, uintptr(i)*kind.Type.Size())
 	kind.Copy(e.State, state)
 	c.entities[i] = e
@@ -171,7 +189,8 @@ func (w *World) Places(kind *rules.Kind) int { return w.pools[kind.Index].places
 
 // At returns the live entity at one of a kind's places, or nil.
 func (w *World) At(kind *rules.Kind, place int) *Entity {
-	if e := w.pools[kind.Index].chunks[place/chunkSize].entities[place%chunkSize]; e != nil && e.Died == 0 {
+	c, i := w.pools[kind.Index].locate(place)
+	if e := c.entities[i]; e != nil && e.Died == 0 {
 		return e
 	}
 	return nil
@@ -187,7 +206,8 @@ func (w *World) Sweep(game *rules.Game, touched, changed func(*Entity)) {
 		if e.Died != 0 {
 			delete(w.dead, e.ID)
 			p := &w.pools[e.Kind.Index]
-			p.chunks[e.place/chunkSize].entities[e.place%chunkSize] = nil
+			c, i := p.locate(e.place)
+			c.entities[i] = nil
 			p.places.free = append(p.places.free, e.place)
 			w.slots.free = append(w.slots.free, int(e.Slot))
 		}
@@ -208,7 +228,7 @@ func (w *World) sweep(game *rules.Game, tracker int, changed func(*Entity)) {
 	for i, kind := range game.Kinds {
 		p := &w.pools[i]
 		for j, c := range p.chunks {
-			c.sweep(kind, min(p.places.used-j*chunkSize, chunkSize), tracker, changed)
+			c.sweep(kind, min(p.places.used-j<<p.shift, 1<<p.shift), tracker, changed)
 		}
 	}
 	for _, e := range w.touched[tracker] {
@@ -221,7 +241,7 @@ func (w *World) sweep(game *rules.Game, tracker int, changed func(*Entity)) {
 func (c *chunk) sweep(kind *rules.Kind, used, tracker int, changed func(*Entity)) {
 	size := kind.Type.Size()
 	if c.previous[tracker] == nil {
-		c.previous[tracker] = kind.NewArray(chunkSize)
+		c.previous[tracker] = kind.NewArray(1 << chunkShift(kind))
 	}
 	if same(c.live, c.previous[tracker], uintptr(used)*size) {
 		return
