@@ -96,3 +96,27 @@ func TestADamagedTextLengthStaysWithinItsRecord(t *testing.T) {
 		}
 	}
 }
+
+func FuzzChangesRebuildAWideState(f *testing.F) {
+	f.Add([]byte{0, 1, 2, 99, 70, 70, 5})
+	f.Fuzz(func(t *testing.T, changed []byte) {
+		var log journal.Log
+		var changes journal.Changes
+		state, garbage := make([]int64, 100), make([]int64, len(changed))
+		log.Add(journal.State, 1, state...)
+		changes.Shorten(&log)
+		log.Reset()
+		for i, b := range changed {
+			state[int(b)%len(state)]++
+			garbage[i] = int64(int8(b))
+		}
+		log.Add(journal.State, 1, state...)
+		changes.Shorten(&log)
+		r, rest := journal.First(log.Words)
+		rebuilt := make([]int64, len(state))
+		if !journal.ApplyChanges(rebuilt, r.Fields) || !slices.Equal(rebuilt, state) || len(r.Fields) > 3*len(changed) || len(rest) > 0 {
+			t.Errorf("%v gives %v, want %v", r, rebuilt, state)
+		}
+		journal.ApplyChanges(rebuilt, garbage)
+	})
+}

@@ -170,15 +170,15 @@ func TestAValueThatChangesFasterThanTheBudgetStillAdvances(t *testing.T) {
 	}
 }
 
-// Miner is a predicted entity that is larger than a packet.
-type Miner struct {
+// Porter is a predicted entity that is larger than a packet.
+type Porter struct {
 	X, Y float32     `net:"step=0.01,position"`
 	Bag  [1000]Stack `net:"owner"`
 }
 
 const actRestock = actKick + 1
 
-func mine(m *Miner, in Input, s *foretick.Step) {
+func carry(m *Porter, in Input, s *foretick.Step) {
 	m.X += float32(in.Move * walkSpeed * s.Dt)
 	switch in.Act {
 	case actKick:
@@ -188,10 +188,10 @@ func mine(m *Miner, in Input, s *foretick.Step) {
 	}
 }
 
-func minerRoom(t *testing.T, budget int) room {
-	r := emptyRoom(t, foretick.Config{}, foretick.Predicted(mine))
+func porterRoom(t *testing.T, budget int) room {
+	r := emptyRoom(t, foretick.Config{}, foretick.Predicted(carry))
 	r.Server.OnJoin(func(p *foretick.Peer) {
-		var m Miner
+		var m Porter
 		stock(&m.Bag, uint64(p.ID()))
 		p.SetBudget(budget)
 		foretick.Spawn(r.Server, p, m)
@@ -199,21 +199,21 @@ func minerRoom(t *testing.T, budget int) room {
 	return r
 }
 
-// joinMiner returns a player once it draws its Miner.
-func (r room) joinMiner(link network.Conditions) (*player, *Miner) {
+// joinPorter returns a player once it draws its Porter.
+func (r room) joinPorter(link network.Conditions) (*player, *Porter) {
 	p := r.watch(link)
-	for id := range foretick.Owned[Miner](p.Peer()) {
+	for id := range foretick.Owned[Porter](p.Peer()) {
 		p.id = id
 	}
-	r.until("the miner is drawn", 5*time.Second, func() bool { return shows[Miner](p.Client, p.id) })
-	return p, foretick.Get[Miner](r.Server, p.id)
+	r.until("the porter is drawn", 5*time.Second, func() bool { return shows[Porter](p.Client, p.id) })
+	return p, foretick.Get[Porter](r.Server, p.id)
 }
 
 func TestALargePredictedEntityIsNeverCorrected(t *testing.T) {
 	for _, budget := range []int{0, 128_000, 8_000} {
-		r := minerRoom(t, budget)
+		r := porterRoom(t, budget)
 		r.Check(func(d *lab.Divergence) { t.Error(d) })
-		p, live := r.joinMiner(unsteady)
+		p, live := r.joinPorter(unsteady)
 		p.input.Move = 1
 		for i := range 60 {
 			r.press(p, [...]uint8{actKick, actKick, actKick, actKick, actKick, actKick, actRestock}[i%7])
@@ -222,21 +222,21 @@ func TestALargePredictedEntityIsNeverCorrected(t *testing.T) {
 		p.input.Move = 0
 		r.Run(3 * time.Second)
 		equal(t, "corrections", p.Client.Stats().Corrections, 0)
-		equal(t, "the prediction is the server's state", find[Miner](p.Client, p.id) == *live, true)
+		equal(t, "the prediction is the server's state", find[Porter](p.Client, p.id) == *live, true)
 		stock(&live.Bag, 99)
 		r.Run(3 * time.Second)
 		equal(t, "corrections after the server's own change", p.Client.Stats().Corrections, 1)
-		equal(t, "that change has arrived", find[Miner](p.Client, p.id) == *live, true)
+		equal(t, "that change has arrived", find[Porter](p.Client, p.id) == *live, true)
 	}
 }
 
 func TestAPredictedEntityThatChangesFasterThanTheBudgetIsStillReconciled(t *testing.T) {
-	r := minerRoom(t, 16_000)
-	p, live := r.joinMiner(unsteady)
+	r := porterRoom(t, 16_000)
+	p, live := r.joinPorter(unsteady)
 	p.eachFrame(func() { p.input.Act = actRestock })
 	r.Run(2 * time.Second)
 	live.Y = 5
-	r.until("the correction arrives", 8*time.Second, func() bool { return find[Miner](p.Client, p.id).Y > 4 })
+	r.until("the correction arrives", 8*time.Second, func() bool { return find[Porter](p.Client, p.id).Y > 4 })
 	equal(t, "corrections", p.Client.Stats().Corrections, 1)
 }
 
@@ -287,13 +287,13 @@ func TestAStepSeesAWideEntityAsItsPlayerDid(t *testing.T) {
 func TestLargeValuesAreAlwaysWholeAndConverge(t *testing.T) {
 	for seed := range uint64(9) {
 		rng := rand.New(rand.NewPCG(seed, 3))
-		r := emptyRoom(t, foretick.Config{}, foretick.Predicted(mine), foretick.Replicated[Cart]())
+		r := emptyRoom(t, foretick.Config{}, foretick.Predicted(carry), foretick.Replicated[Cart]())
 		r.Server.SetInterest(foretick.Interest{Radius: 50})
 		r.Server.OnJoin(func(p *foretick.Peer) {
 			p.SetBudget([]int{0, 128_000, 30_000}[seed%3])
-			p.Follow(foretick.Spawn(r.Server, p, Miner{}))
+			p.Follow(foretick.Spawn(r.Server, p, Porter{}))
 		})
-		p, miner := r.joinMiner(unsteady)
+		p, porter := r.joinPorter(unsteady)
 		p.eachFrame(func() {
 			for _, c := range foretick.Seen[Cart](p.Client) {
 				if c.Sum != sumOf(c.Load[:]) {
@@ -314,7 +314,7 @@ func TestLargeValuesAreAlwaysWholeAndConverge(t *testing.T) {
 			case 0, 1, 2:
 				r.Server.Despawn(*id)
 			case 3:
-				stock(&miner.Bag, rng.Uint64())
+				stock(&porter.Bag, rng.Uint64())
 			}
 		}
 		agrees := func() bool {
@@ -325,7 +325,7 @@ func TestLargeValuesAreAlwaysWholeAndConverge(t *testing.T) {
 				}
 				delete(drawn, id)
 			}
-			return len(drawn) == 0 && find[Miner](p.Client, p.id) == *miner
+			return len(drawn) == 0 && find[Porter](p.Client, p.id) == *porter
 		}
 		for range 8 {
 			p.Link.Set([]network.Conditions{unsteady, unsteady, {RTT: 400 * ms, Loss: 0.3}, {RTT: 20 * ms}, {Loss: 1}}[rng.IntN(5)])
@@ -341,12 +341,12 @@ func TestLargeValuesAreAlwaysWholeAndConverge(t *testing.T) {
 				t.Fatalf("seed %d: the client does not converge (%v)", seed, p.Err())
 			}
 		}
-		stock(&miner.Bag, 0)
-		peer, final := p.Peer(), *miner
+		stock(&porter.Bag, 0)
+		peer, final := p.Peer(), *porter
 		peer.Kick("the end")
 		r.until("the connection closes", 10*time.Second, func() bool { return p.Client.Err() != nil })
 		says(t, p.Client.Err(), "the end")
-		equal(t, "the final state has arrived", find[Miner](p.Client, p.id) == final, true)
+		equal(t, "the final state has arrived", find[Porter](p.Client, p.id) == final, true)
 	}
 }
 
@@ -361,4 +361,70 @@ func sumOf(bytes []uint8) (sum int) {
 		sum += (i + 1) * int(b)
 	}
 	return sum
+}
+
+func TestEditsOfALargeEntityAndOfLargeRegionsAreNeverCorrected(t *testing.T) {
+	type Voxel struct{ Kind, Light uint32 }
+	r := roomWith(t, acting(func(p *Player, in Input, s *foretick.Step) {
+		shelf := foretick.EditSingle[Shelf](s)
+		p.Coins += shelf.Slots[7].Count + uint8(foretick.Cell[Voxel](s, 3, 3).Kind)
+		shelf.Slots[7].Count++
+		if in.Act == actRestock {
+			stock(&shelf.Slots, s.Rand().Uint64())
+			for i := range 256 {
+				must(t, foretick.SetCell(s, i%16, i/16, Voxel{s.Rand().Uint32(), s.Rand().Uint32()}))
+			}
+		}
+	}), foretick.EditableSingleton[Shelf](), foretick.Grid[Voxel](32, 32))
+	r.Server.OnJoin(func(p *foretick.Peer) { p.SetBudget(20_000) })
+	p := r.join(unsteady)
+	for range 5 {
+		r.press(p, actRestock)
+		for range 12 {
+			r.Run(150 * ms)
+			r.press(p, actKick)
+		}
+	}
+	r.Run(2 * time.Second)
+	equal(t, "corrections", p.Client.Stats().Corrections, 0)
+	equal(t, "the player", p.drawn(), *r.live(p))
+	equal(t, "the client has the shelf", foretick.SeenSingle[Shelf](p.Client) == *foretick.Single[Shelf](r.Server), true)
+}
+
+func TestSmallChangesOfLargeValuesAllocateNothing(t *testing.T) {
+	r := porterRoom(t, 128_000)
+	p, _ := r.joinPorter(unsteady)
+	r.joinPorter(unsteady)
+	p.eachFrame(func() { p.input = Input{Move: 1, Act: actKick} })
+	r.Run(10 * time.Second)
+	equal(t, "allocations in three ticks and their frames", testing.AllocsPerRun(50, func() { r.Run(3 * tick) }), 0)
+}
+
+// FuzzClientReadsLargeValues changes bytes of the packets that carry large values.
+func FuzzClientReadsLargeValues(f *testing.F) {
+	game := foretick.NewGame[Input]("test", foretick.Config{}, foretick.Singleton[Page](), foretick.Replicated[Shelf]())
+	f.Add([]byte{})
+	f.Add([]byte{3, 14, 0x80, 1, 15, 0xff, 0, 5, 1, 2, 17, 0x0f})
+	f.Fuzz(func(t *testing.T, script []byte) {
+		r := roomOf(t, game)
+		shelf := foretick.Get[Shelf](r.Server, foretick.Spawn(r.Server, nil, Shelf{}))
+		r.Server.OnTick(func(now foretick.Tick) {
+			scramble(foretick.Single[Page](r.Server).Bytes[:1500], uint32(now.Number/4))
+			stock(&shelf.Slots, uint64(now.Number/20))
+		})
+		p, skipped, changed := r.connect(network.Conditions{RTT: 20 * ms}), 0, len(script) >= 3
+		p.Link.SetRule(network.Down, func(packet []byte) (int, time.Duration) {
+			if skipped++; len(script) >= 3 && skipped > int(script[0]) {
+				packet[int(script[1])%32%len(packet)] ^= script[2]
+				skipped, script = 0, script[3:]
+			}
+			return 1, 0
+		})
+		before := allocated()
+		r.Run(time.Second)
+		between(t, "megabytes allocated", int(allocated()-before)>>20, 0, 64)
+		if !changed {
+			must(t, p.Client.Err())
+		}
+	})
 }

@@ -154,3 +154,41 @@ func TestAWideHistoryReturnsWhatWasPushedAndStoresOnlyChanges(t *testing.T) {
 		t.Errorf("%d rows take %d words", h.Len(), h.Words())
 	}
 }
+
+func TestAPartIsReassembledFromFragmentsInAnyOrder(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	var a snapshot.Reassembler
+	for n := range uint32(200) {
+		part := make([]byte, 1151+rng.IntN(snapshot.MaxFragments*snapshot.FragmentSize-1150))
+		for i := range part {
+			part[i] = byte(rng.Uint32())
+		}
+		order, lost := rng.Perm(snapshot.Fragments(len(part))), n%3 == 0
+		if lost {
+			order = order[1:]
+		}
+		completed := 0
+		for _, index := range slices.Concat(order[:1], order, order) {
+			got, ok := a.Add(snapshot.AppendFragment(nil, &snapshot.Header{Number: n, Part: 3}, part, index))
+			if !ok || got != nil && (lost || !slices.Equal(got, part)) {
+				t.Fatalf("part %d: ok is %v, with %d of %d bytes", n, ok, len(got), len(part))
+			}
+			completed += min(len(got), 1)
+		}
+		if !lost && completed != 1 {
+			t.Fatalf("part %d was completed %d times", n, completed)
+		}
+	}
+}
+
+func FuzzReassembler(f *testing.F) {
+	part := make([]byte, 1200)
+	f.Add(snapshot.AppendFragment(nil, &snapshot.Header{}, part, 0), snapshot.AppendFragment(nil, &snapshot.Header{}, part, 1))
+	f.Fuzz(func(t *testing.T, first, second []byte) {
+		var a snapshot.Reassembler
+		a.Add(first)
+		if got, _ := a.Add(second); len(got) > len(first)+len(second) {
+			t.Errorf("%d and %d bytes gave %d", len(first), len(second), len(got))
+		}
+	})
+}

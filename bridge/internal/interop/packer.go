@@ -29,8 +29,13 @@ type packer struct {
 }
 
 func newPacker(plan *schema.Plan) packer {
-	p := packer{plan: plan}
-	for _, leaf := range plan.Leaves {
+	p := packerOf(plan.Leaves)
+	p.plan = plan
+	return p
+}
+
+func packerOf(leaves []*schema.Leaf) (p packer) {
+	for _, leaf := range leaves {
 		size := scalarSizes[leaf.Scalar]
 		last := len(p.runs) - 1
 		if size > 0 && last >= 0 && p.runs[last].size > 0 && p.runs[last].offset+p.runs[last].size == leaf.Offset {

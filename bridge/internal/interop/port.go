@@ -31,6 +31,7 @@ type Port[I any] struct {
 	inputs  packer
 	kinds   []packer
 	grids   []*gridPacker
+	large   []largeKind
 	scratch rules.Scratch
 	input   I
 	hold    []int        // the words of the input that are tagged hold
@@ -53,6 +54,7 @@ func NewPort[I any](c *foretick.Client[I], pilot func(*foretick.Client[I], time.
 	maxSize := optionSets.maxSize + max(requests.maxSize+p.inputs.maxSize, statuses.maxSize)
 	for _, kind := range game.Kinds {
 		p.kinds = append(p.kinds, newPacker(kind.Plan))
+		p.large = append(p.large, newLargeKind(kind))
 		maxSize = max(maxSize, p.kinds[kind.Index].maxSize)
 		p.forward(kind.Index)
 	}
@@ -113,9 +115,9 @@ func (p *Port[I]) Frame() []byte {
 	progress, loading := c.Loading()
 	s := status{c.Playing(), c.Err() != nil, c.ID(), c.Following(), milliseconds(c.Shown()), statsOf(c.Stats()), loading, progress, p.newLevel()}
 	p.reply = statuses.append(p.reply[:0], unsafe.Pointer(&s))
-	p.draw(&p.core.Display.Scene)
+	p.draw(&p.core.Display.Scene, 0)
 	if r.raw {
-		p.draw(&p.core.Display.Raw)
+		p.draw(&p.core.Display.Raw, 1)
 	}
 	for _, grid := range p.grids {
 		p.reply = grid.appendChanges(p.reply)
@@ -148,7 +150,7 @@ func (p *Port[I]) releaseInput() {
 
 // draw appends, for each kind of entity, a count and then the id, the ownership
 // and the state of each.
-func (p *Port[I]) draw(scene *view.Scene) {
+func (p *Port[I]) draw(scene *view.Scene, picture int) {
 	out := p.reply
 	entities := scene.Len()
 	for _, kind := range scene.Game.Kinds {
@@ -161,7 +163,11 @@ func (p *Port[I]) draw(scene *view.Scene) {
 		for index := range entities {
 			if id := scene.Draw(index, kind); id != 0 {
 				out = append(binary.LittleEndian.AppendUint64(out, id), boolByte(p.core.Display.Owns(id)))
-				out = p.kinds[kind.Index].append(out, scene.Scratch[kind.Index])
+				if large := &p.large[kind.Index]; large.fields != nil {
+					out = large.append(out, picture, int(count), scene.Scratch[kind.Index])
+				} else {
+					out = p.kinds[kind.Index].append(out, scene.Scratch[kind.Index])
+				}
 				count++
 			}
 		}

@@ -57,6 +57,18 @@ func TestASteadyFrameAllocatesNothing(t *testing.T) {
 	}
 }
 
+func TestALargeFieldCrossesOnlyWhenItChanges(t *testing.T) {
+	r := newTestPort(0, func(*foretick.Client[testgame.Input]) {})
+	r.play(100, neutral, testgame.Input{})
+	slots, copies := len(testgame.Stash{}.Slots), 0
+	for range 180 {
+		copies += len(r.frame(neutral, testgame.Input{})) / slots
+	}
+	if copies != 6 {
+		t.Errorf("three changes in two pictures took %d copies", copies)
+	}
+}
+
 func TestAFrameWithNoInputKeepsOnlyHeldFields(t *testing.T) {
 	for _, source := range []uint8{neutral, fromPilot} {
 		r := newTestPort(0, func(*foretick.Client[testgame.Input]) {})

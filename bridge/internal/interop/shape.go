@@ -104,7 +104,7 @@ func Check(game *rules.Game) error {
 func Describe(game *rules.Game) map[string]any {
 	kinds := make([]any, len(game.Kinds))
 	for i, kind := range game.Kinds {
-		kinds[i] = map[string]any{"name": kind.Name, "role": Role(kind), "shape": shapeOf(kind.Plan)}
+		kinds[i] = map[string]any{"name": kind.Name, "role": Role(kind), "shape": shapeOf(kind.Plan), "large": isLarge(kind)}
 		if kind.Grid != nil {
 			kinds[i] = describeGrid(kind)
 		}

@@ -1,6 +1,6 @@
 // Loads a game's wasm, once for each URL.
 
-import { Cursor, codecOf } from "./values.js";
+import { Cursor, changesCodec, codecOf } from "./values.js";
 
 /** @import { Codec, Shape } from "./values.js" */
 
@@ -22,7 +22,7 @@ import { Cursor, codecOf } from "./values.js";
 /** @typedef {"entities" | "singletons" | "grids" | "events" | "messages"} Role */
 /** @typedef {{ name: string, role: Role, index: number, codec: Codec, grid?: import("./grid.js").Geometry }} Kind */
 /** @typedef {"input" | "request" | "options" | "status" | "outcome" | "correction" | "level"} Part Only some games have the last. */
-/** @typedef {Record<Part, Shape> & { kinds: (Pick<Kind, "name" | "role" | "grid"> & { shape: Shape })[] }} Description */
+/** @typedef {Record<Part, Shape> & { kinds: (Pick<Kind, "name" | "role" | "grid"> & { shape: Shape, large?: boolean })[] }} Description */
 /** @typedef {{ url: string, transport: string, simulated: boolean, onPacket: () => void, levels?: import("./levels.js").LevelStore }} Dial */
 
 /**
@@ -70,7 +70,10 @@ async function start(url) {
   const codecs = Object.entries(parts).map(([name, shape]) => [name, codecOf(shape, name)]);
   return {
     cursor: new Cursor(/** @type {WebAssembly.Memory} */ (instance.exports.mem)),
-    kinds: kinds.map(({ name, role, grid, shape }, index) => ({ name, role, grid, index, codec: codecOf(shape, name, true) })),
+    kinds: kinds.map(({ name, role, grid, shape, large }, index) => {
+      const codec = large ? changesCodec(shape, name) : codecOf(shape, name, true);
+      return { name, role, grid, index, codec };
+    }),
     codecs: Object.fromEntries(codecs),
     dial: (request) => new Promise((resolve, reject) => dial(request, resolve, (/** @type {string} */ why) => reject(new Error(why)))),
     get exited() {

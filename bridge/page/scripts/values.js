@@ -221,3 +221,21 @@ export function codecOf(shape, name, checked = false) {
       return checked && shape.type.includes("int") ? checkedCodec(shape, name) : scalars[shape.type];
   }
 }
+
+/**
+ * Reads a large entity, of which a frame has only the fields that differ from those of the reused object.
+ * @param {Shape} shape @param {string} name @returns {Codec}
+ */
+export function changesCodec({ fields }, name) {
+  const keys = fields.map(([key]) => key);
+  const codecs = fields.map(([key, shape]) => codecOf(shape, `${name}.${key}`));
+  return {
+    read(c, object) {
+      for (let i = 0; i < keys.length; i++) {
+        if (c.bytes[c.take(1)] !== 0) object[keys[i]] = codecs[i].read(c, keys[i] === "_" ? undefined : object[keys[i]]);
+      }
+      return object;
+    },
+    write() {}, // A page never sends an entity.
+  };
+}

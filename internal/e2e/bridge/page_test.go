@@ -301,3 +301,11 @@ func BenchmarkFrame(b *testing.B) {
 		})
 	}
 }
+
+func TestALargeValueKeepsUpInThePage(t *testing.T) {
+	tab := join(chromium.Start(t), t, serve(t, 0), "{}")
+	for _, second := range []string{"2", "3"} {
+		tab.Wait("c.seen.Stash?.Slots[1999] >= " + second)
+		want(t, tab, "[c.seen.Stash.Slots.length, c.seen.Stash.Tick - c.seen.Board.Tick, c.seen.Stash.Slots[1999] - Math.floor(c.seen.Board.Tick / 30)]", "2000,0,0")
+	}
+}

@@ -32,6 +32,12 @@ type Mote struct {
 // A Board is the singleton.
 type Board struct{ Tick int32 }
 
+// A Stash is a large singleton. Its last slot counts the seconds.
+type Stash struct {
+	Tick  int32
+	Slots [2000]uint8
+}
+
 // Fired is emitted by a step. The server refuses it if Aim is negative.
 type Fired struct {
 	Aim    float32
@@ -81,7 +87,7 @@ type Sampler struct {
 // Game is shared by the server and the page.
 var Game = foretick.NewGame[Input]("testgame", foretick.Config{},
 	foretick.Predicted(steer), foretick.Predicted(fly), foretick.Replicated[Mote](), foretick.Singleton[Board](),
-	foretick.Event[Fired](), foretick.Event[Beat](),
+	foretick.Singleton[Stash](), foretick.Event[Fired](), foretick.Event[Beat](),
 	foretick.Message[Count](), foretick.Message[Hello](), foretick.Message[Kick](), foretick.Message[Sampler]())
 
 func steer(ship *Ship, in Input, s *foretick.Step) {
@@ -110,6 +116,8 @@ func NewRoom(motes int) *foretick.Server {
 		}
 		tick := int32(t.Number)
 		foretick.Single[Board](srv).Tick = tick
+		stash := foretick.Single[Stash](srv)
+		stash.Tick, stash.Slots[len(stash.Slots)-1] = tick, uint8(tick/30)
 		foretick.Announce(srv, Beat{tick}, nil)
 		for p := range srv.Peers() {
 			_ = foretick.Send(p, Count{tick}) // a test sees the gap
