@@ -82,6 +82,11 @@ export interface Ship {
   Name: string;
 }
 
+export interface Stash {
+  Tick: number;
+  Slots: number[];
+}
+
 export default interface $Game {
   input: Input;
   entities: {
@@ -91,6 +96,7 @@ export default interface $Game {
   };
   singletons: {
     "Board": Board;
+    "Stash": Stash;
   };
   events: {
     "Beat": Beat;
