@@ -182,7 +182,7 @@ func (f *feed) deliverParts(c *client.Client, snapshots *queue, parts, unknown u
 	}
 	if parts != 0 && f.given == snapshot.AllParts {
 		f.decoder.Open(snapshot.NewPacketID(m.Snapshot, 0), m.Paced)
-		if c.Snapshots.Complete(m.Lean, m.OwnBehind) {
+		if c.Snapshots.Complete(m.Lean, m.OwnBehind) && !m.OwnBehind {
 			c.Snapshots.RunHandlers()
 		}
 		f.unacked.quiet(f.game, f.decoder.Quiet())

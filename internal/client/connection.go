@@ -242,7 +242,7 @@ func (co *Connection) readSnapshot(r *bits.Reader, h *snapshot.Header, arrived t
 	if !r.Failed() && co.ownParts&^co.acks.Parts() == 0 && !behind {
 		s.OwnArrived()
 	}
-	if !r.Failed() && co.acks.Parts() == snapshot.AllParts && s.Complete(h.Lean, co.isFull || behind) && !co.end.closing {
+	if !r.Failed() && co.acks.Parts() == snapshot.AllParts && s.Complete(h.Lean, co.isFull || behind) && !behind && !co.end.closing {
 		s.RunHandlers()
 	}
 }

@@ -34,6 +34,18 @@ type requirement struct {
 	admitted bool // it has had its share of the budget, so the record may have been sent
 }
 
+// atOnceBits returns the room that the entity has if it is larger than a packet. Such an entity
+// cannot go in every snapshot, so it gets a transfer, and its record waits until it is acknowledged.
+func (r *requirement) atOnceBits(purpose link.Stream, room int) int {
+	switch {
+	case r.admitted: // It has grown since.
+		return maxAtOnceBits
+	case purpose == forContinuity:
+		return room
+	}
+	return 0
+}
+
 // Require sends an entity ahead of all others, if the client may know it at the next
 // snapshot. A rider cannot be drawn without its base, so that goes too.
 func (rq *requirements) Require(purpose link.Stream, id uint64, offset int64) {
@@ -86,8 +98,7 @@ func (rq *requirements) admitQueue(admitted *bitset, purpose link.Stream, room i
 		if index >= 0 && admitted.has(index) {
 			continue
 		}
-		// The record of an entity that has a transfer waits until the client has acknowledged the entity.
-		awaited := rq.tables.store.game.Wide && rq.transfers.awaitsTransfer(r.id, room)
+		awaited := rq.tables.store.game.Wide && rq.transfers.awaitsTransfer(r.id, r.atOnceBits(purpose, room))
 		if awaited && purpose == forContinuity || !awaited && (index < 0 || others.info.All[index].Entered != 0) {
 			continue
 		}
