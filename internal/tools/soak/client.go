@@ -63,6 +63,7 @@ func (r *run) newClient(p *player) {
 		return frame
 	}
 	c.Client.OnSnapshot(c.onSnapshot)
+	c.Client.OnSnapshot(func(int64) { c.run.checkScroll(c.player, c.Client, false) })
 	foretick.OnEvent(c.Client, c.onShot)
 	foretick.OnEvent(c.Client, c.onBump)
 	foretick.OnEvent(c.Client, func(e call, _ foretick.Outcome) {

@@ -36,6 +36,7 @@ func (r *run) checkConverged() {
 		if lag := r.divergence(p); lag != "" {
 			r.fail(converges, "%v %s", p, lag)
 		}
+		r.checkScroll(p, p.client.Client, true)
 	}
 }
 

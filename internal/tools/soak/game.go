@@ -89,6 +89,9 @@ func (r *run) kinds() []foretick.Kind {
 	if r.Pucks {
 		kinds = append(kinds, foretick.Group(stepPucks, foretick.Member[puck]()))
 	}
+	if r.hasScroll() {
+		kinds = append(kinds, foretick.Singleton[scroll]())
+	}
 	return kinds
 }
 

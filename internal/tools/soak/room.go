@@ -31,6 +31,9 @@ func (r *run) open() {
 	foretick.Judge(srv, r.judge)
 	foretick.Receive(srv, func(peer *foretick.Peer, n message) { r.byPeer[peer.ID()].served.read(n, true) })
 	*foretick.Single[board](srv) = board(r.randomState())
+	if r.hasScroll() {
+		r.changeScroll()
+	}
 	if r.Bot {
 		foretick.Spawn(srv, r.addBot(), avatar(r.randomState()))
 	}
