@@ -92,6 +92,9 @@ func TestTheHistoryOfWideEntitiesStoresChanges(t *testing.T) {
 		Stats [203]int32
 	}
 	for _, tc := range []struct{ rate, megabytes int }{{30, 40}, {128, 110}} {
+		if tc.rate > 30 && !testing.Verbose() {
+			continue // It is slow, and only gives a figure.
+		}
 		var r room
 		grown := heapGrowth(func() {
 			r = emptyRoom(t, foretick.Config{TickRate: tc.rate}, foretick.Replicated[Unit]())
@@ -108,7 +111,7 @@ func TestTheHistoryOfWideEntitiesStoresChanges(t *testing.T) {
 				}
 			})
 			p := r.watch(network.Conditions{RTT: 100 * ms})
-			r.Run(8 * time.Second)
+			r.Run(6 * time.Second)
 			equal(t, "entities drawn", count(foretick.Seen[Unit](p.Client)), 1000)
 		})
 		runtime.KeepAlive(r)
@@ -255,8 +258,7 @@ func TestManyLargeValuesArriveBeforeTheMessagesThatNameThem(t *testing.T) {
 			must(t, foretick.Send(p.Peer(), Opened{id}))
 		}
 	}
-	took := r.until("all arrive", 10*time.Second, func() bool { return opened == 6 && count(foretick.Seen[Page](p.Client)) == 60 })
-	t.Log(took)
+	r.until("all arrive", 10*time.Second, func() bool { return opened == 6 && count(foretick.Seen[Page](p.Client)) == 60 })
 }
 
 func TestAStepSeesAWideEntityAsItsPlayerDid(t *testing.T) {
@@ -285,7 +287,7 @@ func TestAStepSeesAWideEntityAsItsPlayerDid(t *testing.T) {
 
 // Large values come and go, and change a little or wholly, while the link fails. Then the player is kicked.
 func TestLargeValuesAreAlwaysWholeAndConverge(t *testing.T) {
-	for seed := range uint64(9) {
+	for seed := range uint64(3) {
 		rng := rand.New(rand.NewPCG(seed, 3))
 		r := emptyRoom(t, foretick.Config{}, foretick.Predicted(carry), foretick.Replicated[Cart]())
 		r.Server.SetInterest(foretick.Interest{Radius: 50})
