@@ -30,8 +30,9 @@ type transfers struct {
 	behind    bool // it lacks the newest state of any entity with a transfer
 }
 
-// advance processes acks, ends transfers and starts waiting ones. It returns about how many bits they want.
-func (ts *transfers) advance() (wanted int) {
+// advanceTransfers processes acks, ends transfers and starts waiting ones. It returns about
+// how many bits they want.
+func (ts *transfers) advanceTransfers() (wanted int) {
 	ts.queue = slices.DeleteFunc(ts.queue, func(tr *transfer) bool {
 		// A value that keeps changing gives up its slot to those that wait.
 		ended := tr.ended() || tr.shown() && len(ts.queue) > slots

@@ -91,7 +91,7 @@ func (v *Viewer) Begin() (room, spare int) {
 	w := &v.store.writer
 	w.allowed = v.allowance()
 	v.expireAcks()
-	w.transferBits = v.transfers.advance()
+	w.transferBits = v.advanceTransfers()
 	w.ownBits = v.own.pending(v.settled)
 	w.otherBits = v.others.pending(v.settled)
 	if v.store.game.Wide {

@@ -10,7 +10,9 @@ import (
 // maxSmall is the most bytes of an entity that the page is given in full in every frame.
 const maxSmall = 1024
 
-func isLarge(kind *rules.Kind) bool { return kind.IsEntity() && kind.Grid == nil && kind.Bytes() > maxSmall }
+func isLarge(kind *rules.Kind) bool {
+	return kind.IsEntity() && kind.Grid == nil && kind.Bytes() > maxSmall
+}
 
 // A largeKind gives the page only those fields of its entities that have changed. Each
 // field is a byte of 0, or of 1 and then its value. The page keeps an object for each
