@@ -9,6 +9,7 @@ import (
 	"github.com/foretick/foretick"
 	"github.com/foretick/foretick/lab"
 	"github.com/foretick/foretick/lab/network"
+	"github.com/foretick/foretick/level"
 )
 
 type Stack struct {
@@ -191,8 +192,8 @@ func carry(m *Porter, in Input, s *foretick.Step) {
 	}
 }
 
-func porterRoom(t *testing.T, budget int) room {
-	r := emptyRoom(t, foretick.Config{}, foretick.Predicted(carry))
+func porterRoom(t *testing.T, budget int, more ...foretick.Kind) room {
+	r := emptyRoom(t, foretick.Config{}, append(more, foretick.Predicted(carry))...)
 	r.Server.OnJoin(func(p *foretick.Peer) {
 		var m Porter
 		stock(&m.Bag, uint64(p.ID()))
@@ -241,6 +242,18 @@ func TestAPredictedEntityThatChangesFasterThanTheBudgetIsStillReconciled(t *test
 	live.Y = 5
 	r.until("the correction arrives", 8*time.Second, func() bool { return find[Porter](p.Client, p.id).Y > 4 })
 	equal(t, "corrections", p.Client.Stats().Corrections, 1)
+}
+
+func TestALargePredictedEntityReturnsAfterEachLevel(t *testing.T) {
+	r := porterRoom(t, 16_000, level.Kind[Floor]())
+	p, live := r.joinPorter(unsteady)
+	for _, size := range []int{100, 5000, 200} {
+		stock(&live.Bag, uint64(size))
+		r.Run(100 * ms) // The new level comes while the bag is on its way.
+		must(t, foretick.SetLevel(r.Server, newFloor(uint8(size), size)))
+		r.Run(4 * time.Second)
+		equal(t, "the client has the bag", find[Porter](p.Client, p.id) == *live, true)
+	}
 }
 
 func TestManyLargeValuesArriveBeforeTheMessagesThatNameThem(t *testing.T) {
