@@ -187,3 +187,22 @@ func regionDistance(grid *cells.Grid, a *area, x, y float64) float64 {
 	dx, dy := max(math.Abs(x-a.x)-half, 0), max(math.Abs(y-a.y)-half, 0)
 	return math.Sqrt(float64(dx*dx) + float64(dy*dy))
 }
+
+// groundBits is the room of a snapshot in which a player enters. It leaves a margin for the
+// last update chosen, so that one packet has both the player and the regions that it stands on.
+// With two, the loss of one would have the client step with no ground.
+const groundBits = maxListBits * 3 / 4
+
+// entersWithGround reports whether a predicted entity is entering, and a required region too.
+func (ts *tables) entersWithGround(required bitset) (both bool) {
+	for index := range required.all() {
+		r := &ts.others.replicas[index]
+		both = both || r.history.isRegion && r.stage == entering
+	}
+	for index := range ts.own.active.all() {
+		if both && ts.own.replicas[index].stage == entering {
+			return true
+		}
+	}
+	return false
+}

@@ -128,6 +128,9 @@ func (o Overflow) bits() (size int) {
 func (v *Viewer) Write(body *bits.Writer, overflow Overflow, out Emitter, now time.Duration) {
 	w := &v.store.writer
 	room := w.allowed - w.ownBits - body.Len() - overflow.bits()
+	if len(v.regions) > 0 && v.entersWithGround(w.selection.required) {
+		room = min(room, groundBits-w.ownBits-body.Len())
+	}
 	reserved := max(min(w.transferBits, room/2), 0)
 	own := v.own.active
 	others, limited := v.chooseUpdates(&w.selection, w.otherBits, room-reserved)
