@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 	"time"
 
@@ -91,13 +92,20 @@ func TestTheGroundArrivesWithin500msOfJoining(t *testing.T) {
 		c.set(i%caveSide, i/caveSide, Tile(d.IntN(3)))
 	}
 	c.Server.OnJoin(func(p *foretick.Peer) { foretick.Spawn(c.Server, p, Miner{X: 128, Y: 128}) })
-	for range 40 {
-		p := c.connect(network.Conditions{RTT: 150 * ms, Loss: 0.05})
-		c.until("the four cells at its feet arrive", 500*ms, func() bool {
+	const joins = 200
+	var times []time.Duration // from the first hello, of which several may be lost
+	for range joins {
+		p, start := c.connect(network.Conditions{RTT: 150 * ms, Loss: 0.05}), c.Now()
+		c.until("the player is welcomed", 2*time.Second, func() bool { return p.Client.ID() != 0 })
+		c.until("the four cells at its feet arrive", 500*ms-150*ms, func() bool {
 			return p.knowsCell(127, 127) && p.knowsCell(127, 128) && p.knowsCell(128, 127) && p.knowsCell(128, 128)
 		})
+		times = append(times, c.Now()-start)
 		p.Client.Close()
 	}
+	slices.Sort(times)
+	t.Log("the median is", times[joins/2], "and the slowest are", times[joins-6:])
+	between(t, "the 97th percentile", times[joins*97/100-1], 150*ms, 500*ms)
 }
 
 func TestACellCostsUnder20BytesAndAMapAtRestNothing(t *testing.T) {
