@@ -35,10 +35,12 @@ type CellWriter interface {
 
 // Cell returns a cell of a [Grid]. It returns zero outside the grid, and on a client that has not received
 // the cell, so it is best if zero is something solid. [LookupCell] tells those cases apart.
-func Cell[T any](from CellReader, x, y int) T { return Cell3[T](from, x, y, 0) }
+func Cell[T any](from CellReader, x, y int) T { return cellAt[T](from, x, y, 0, 2) }
 
 // Cell3 is [Cell] for a [Grid3].
-func Cell3[T any](from CellReader, x, y, z int) (value T) {
+func Cell3[T any](from CellReader, x, y, z int) T { return cellAt[T](from, x, y, z, 3) }
+
+func cellAt[T any](from CellReader, x, y, z, dimensions int) (value T) {
 	var arrays []cells.Array
 	var until int64
 	if s, ok := from.(*Step); ok && s.arrays != nil && s.timeline.Running { // the usual case, with no calls
@@ -47,8 +49,8 @@ func Cell3[T any](from CellReader, x, y, z int) (value T) {
 		arrays, until = from.cells()
 	}
 	array := arrayOf[T](arrays)
-	if array == nil {
-		array = &arrays[from.game().GridOf(reflect.TypeFor[T]()).Grid.Index] // GridOf panics, and says why.
+	if array == nil || array.Dimensions > dimensions {
+		array = &arrays[gridKind[T](from, dimensions).Grid.Index] // This panics, and says why.
 	}
 	if !array.Contains(x, y, z) {
 		return value
@@ -57,7 +59,18 @@ func Cell3[T any](from CellReader, x, y, z int) (value T) {
 	if r := array.Read(index, until); r != nil {
 		return (*region[T])(r).Cells[uint8(place)]
 	}
+	if s, ok := from.(*Step); ok && !array.Complete {
+		s.timeline.Guess()
+	}
 	return value
+}
+
+func gridKind[T any](from CellReader, dimensions int) *rules.Kind {
+	kind := from.game().GridOf(reflect.TypeFor[T]())
+	if kind.Grid.Dimensions > dimensions {
+		panic("foretick: the grid " + kind.Name + " has three dimensions; use Cell3 and SetCell3")
+	}
+	return kind
 }
 
 // LookupCell is [Cell3] with an error in place of a made-up zero: [ErrOutsideGrid], or on a client
@@ -86,11 +99,16 @@ func arrayOf[T any](arrays []cells.Array) *cells.Array {
 // SetCell sets a cell of a [Grid], rounded by its tags. From a step, the client draws the change at once, and
 // undoes it if the server does not make it. SetCell changes nothing, and returns an error, if the
 // cell is outside the grid or a field is outside the range of its tags.
-func SetCell[T any](to CellWriter, x, y int, value T) error { return SetCell3(to, x, y, 0, value) }
+func SetCell[T any](to CellWriter, x, y int, value T) error {
+	return setCell(to, gridKind[T](to, 2), x, y, 0, value)
+}
 
 // SetCell3 is [SetCell] for a [Grid3].
 func SetCell3[T any](to CellWriter, x, y, z int, value T) error {
-	kind := to.game().GridOf(reflect.TypeFor[T]())
+	return setCell(to, gridKind[T](to, 3), x, y, z, value)
+}
+
+func setCell[T any](to CellWriter, kind *rules.Kind, x, y, z int, value T) error {
 	scratch, words := to.scratch()
 	if !kind.Grid.Contains(x, y, z) {
 		return kind.Grid.Outside

@@ -57,7 +57,11 @@ func LevelOf[T any](side Side) *T {
 }
 
 func levelType[T any](game *rules.Game) *rules.LevelType {
-	if t := reflect.TypeFor[T](); game.Level == nil || game.Level.Type != t {
+	t := reflect.TypeFor[T]()
+	if game.Level != nil && game.Level.Type != t {
+		panic(smallfmt.Sprintf("foretick: this game's level is a %v, not a %v", game.Level.Type, t))
+	}
+	if game.Level == nil {
 		panic(smallfmt.Sprintf("foretick: %v is not the level of this game; pass level.Kind[%s]() to NewGame", t, t.Name()))
 	}
 	return game.Level

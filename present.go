@@ -49,17 +49,24 @@ func FindPresent[T any](s *Step, id ID) (value T, ok bool) {
 
 // PresentSingle returns a [Singleton] as it is now. On a client it is zero until it has arrived.
 func PresentSingle[T any](s *Step) T {
-	value, _ := FindPresent[T](s, ID(s.game().SingleID(singleton[T](s.game()))))
+	value, ok := FindPresent[T](s, ID(s.game().SingleID(singleton[T](s.game()))))
+	if !ok {
+		s.timeline.Guess()
+	}
 	return value
 }
 
 // Edit returns an [Editable] entity of the present for the step to change, or nil if there is none.
 // The pointer is valid until the step function returns, and the changes are then rounded by their tags.
+// Until then, the present and further calls of Edit have them as they are.
 //
 // The client draws the change at once, and undoes it if the server does not make it. Fields that the
 // step's client is not sent read as zero, and changes to them are dropped.
 func Edit[T any](s *Step, id ID) *T {
 	kind := s.game().Entity(reflect.TypeFor[T]())
+	if kind.Use == schema.Predicted {
+		panic("foretick: " + kind.Name + " is predicted, so only its own timeline changes it; use Owned for the player's own, or put it in one Group with the players")
+	}
 	if !kind.Editable {
 		panic("foretick: " + kind.Name + " is not editable; register it with foretick.Editable or foretick.EditableSingleton")
 	}
@@ -72,6 +79,7 @@ func EditSingle[T any](s *Step) *T {
 	if state := Edit[T](s, ID(s.game().SingleID(singleton[T](s.game())))); state != nil {
 		return state
 	}
+	s.timeline.Guess()
 	return new(T)
 }
 

@@ -52,6 +52,7 @@ func (d *Divergence) Error() string {
 func (l *Lab[I]) Check(f func(*Divergence)) {
 	l.diverged = f
 	inspect.Room(l.Server).On.EventSent = func(kind *rules.Kind, event unsafe.Pointer) { l.checkRange(kind, 0, event) }
+	inspect.Room(l.Server).On.EditClamped = l.reportRange
 }
 
 func (l *Lab[I]) report(d *Divergence) {

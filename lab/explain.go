@@ -171,7 +171,7 @@ func (x *explainer) explain(e Explanation, commands *command.ClientQueue, from, 
 		}
 	}
 	e.Cause = Unexplained
-	causes := []Cause{CutText, ServerRule, MissingInput, LostClaim, ChangedPresent, ClampedView, SharedEntity, UnpredictedEntity}
+	causes := []Cause{CutText, ServerRule, MissingInput, LostClaim, MissingPresent, ChangedPresent, ClampedView, SharedEntity, UnpredictedEntity}
 	if i := slices.IndexFunc(causes, func(c Cause) bool { return found[c] }); i >= 0 {
 		e.Cause = causes[i]
 	} else if neighbours != nil {
@@ -197,6 +197,19 @@ func (x *explainer) lacksShared(timeline *predict.Predictor) bool {
 	})
 }
 
+// lacksSearched reports whether the server has an entity that a client lacks, where that client's steps have searched.
+func (x *explainer) lacksSearched(core *client.Client) bool {
+	w := x.room.World
+	for _, kind := range core.Game.Kinds {
+		for place := range w.Places(kind) {
+			if e := w.At(kind, place); e != nil && core.Mirror().Missed(kind, e.ID, kind.Position(e.State), core.Snapshots.Step) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // lacksBase reports whether one of a client's own entities rides on one that it does not predict.
 func lacksBase(p *client.Prediction, id foretick.ID) bool {
 	rider := p.Own.Find(uint64(id))
@@ -209,13 +222,15 @@ func lacksBase(p *client.Prediction, id foretick.ID) bool {
 // explainCorrections has a player pass each correction to the lab's explainer.
 func (p *Player[I]) explainCorrections() {
 	core, x := inspect.Client(p.Client), p.lab.explainer
-	var cutText, presentChanged bool
-	core.On.Correction = append(core.On.Correction, func(c *predict.Correction) { cutText, presentChanged = c.IsCutText(), c.PresentChanged })
+	var cutText, presentChanged, guessed bool
+	core.On.Correction = append(core.On.Correction, func(c *predict.Correction) {
+		cutText, presentChanged, guessed = c.IsCutText(), c.PresentChanged, c.Guessed
+	})
 	p.Client.OnCorrection(func(c foretick.Correction) {
 		timeline := core.Prediction.Shared
 		shared := timeline != nil && timeline.Find(uint64(c.Entity)) != nil
 		found := map[Cause]bool{
-			CutText: cutText, ChangedPresent: presentChanged,
+			CutText: cutText, ChangedPresent: presentChanged, MissingPresent: guessed || x.lacksSearched(core),
 			UnpredictedEntity: shared && x.lacksShared(timeline) || lacksBase(&core.Prediction, c.Entity),
 		}
 		x.explain(Explanation{Correction: c, Player: p.Client.ID(), At: p.lab.now}, core.Prediction.Commands, p.compared, core.Snapshots.ReconciledTick(), shared, found)

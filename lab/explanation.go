@@ -28,6 +28,8 @@ const (
 	LostClaim Cause = "a claim that was lost"
 	// ChangedPresent: an entity or a cell that the steps read had changed, by another player's step or a rule.
 	ChangedPresent Cause = "a change to something that the step read"
+	// MissingPresent: a step read a cell or a singleton that the client lacks, or searched where the server has an entity that it lacks.
+	MissingPresent Cause = "a cell or an entity that the client lacks"
 	// ClampedView: what the player had on screen failed validation.
 	ClampedView Cause = "a view that was not believed"
 	// SharedEntity: it is ownerless or in a group, and another player's input to a group changed.
@@ -35,8 +37,8 @@ const (
 	// UnpredictedEntity: it is ownerless or in a group, and the client does not predict all
 	// such entities; or it rides on one that the client does not predict.
 	UnpredictedEntity Cause = "a shared entity that the client does not predict"
-	// Unexplained: none of those. Unless the step read an entity or a cell whose change had
-	// not reached the client, it came out differently on the two sides: see [Lab.Check].
+	// Unexplained: none of those. Unless the step read an entity or a cell whose change was
+	// delayed, it came out differently on the two sides: see [Lab.Check].
 	Unexplained Cause = "nothing that the server did"
 )
 

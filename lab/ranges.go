@@ -34,10 +34,16 @@ func (l *Lab[I]) checkRange(kind *rules.Kind, id uint64, value unsafe.Pointer) {
 		layout := kind.Layouts[level]
 		l.words = slices.Grow(l.words[:0], layout.Words)[:layout.Words]
 		layout.Pack(value, l.words)
-		if err := layout.CheckRange(value, l.words); err != nil && l.diverged != nil {
-			rates := inspect.Game(l.game).Rates
-			step := rates.TickAt(l.now) * rates.StepsPerTick
-			l.report(&Divergence{Step: step, Entity: foretick.ID(id), Field: err.Field, First: err.Value, Second: err.Sent, OutOfRange: true})
+		if err := layout.CheckRange(value, l.words); err != nil {
+			l.reportRange(id, err)
 		}
+	}
+}
+
+func (l *Lab[I]) reportRange(id uint64, err *schema.RangeError) {
+	if l.diverged != nil {
+		rates := inspect.Game(l.game).Rates
+		step := rates.TickAt(l.now) * rates.StepsPerTick
+		l.report(&Divergence{Step: step, Entity: foretick.ID(id), Field: err.Field, First: err.Value, Second: err.Sent, OutOfRange: true})
 	}
 }

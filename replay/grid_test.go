@@ -2,6 +2,7 @@ package replay_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -80,5 +81,14 @@ func TestGridsAndEditsArePlayedBackAndRerun(t *testing.T) {
 		if played, err := foretick.LookupCell[Ground](spectator, x, y, 0); err != nil || played != foretick.Cell[Ground](m.Server, x, y) {
 			t.Fatalf("the spectator has %d at %d, %d: %v", played, x, y, err)
 		}
+	}
+}
+
+func TestARerunNamesACellThatOnlyOneSideHasSet(t *testing.T) {
+	m := newMatch(t, quarry, newQuarry, 1)
+	must(0, foretick.SetCell(m.Server, 70, 3, Ground(4)))
+	m.Run(100 * ms)
+	if err := m.finish().Resimulate(newQuarry); !strings.Contains(fmt.Sprint(err), "Ground.Cell at 70, 3") {
+		t.Error(err)
 	}
 }

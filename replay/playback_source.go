@@ -250,7 +250,8 @@ func (p *playbackSource) playCommand(c *command.Command) error {
 // 0 if none is known.
 func (p *playbackSource) showAfter(v view.View, nextSeq int64) error {
 	beyond := v.Self >= p.last.End*view.StepUnit
-	if beyond && nextSeq != p.last.Seq+1 {
+	// The frame that made the last command's steps drew the view of the next command.
+	if v.Self > max(p.last.View.Self, (p.last.End-1)*view.StepUnit) && nextSeq != p.last.Seq+1 {
 		p.diverged.commands.begin(v.Self/view.StepUnit + 1)
 	}
 	p.stalled = beyond && nextSeq == p.last.Seq+1 || v.Self == p.last.View.Self && p.last.Stalled()

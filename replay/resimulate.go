@@ -151,6 +151,7 @@ func compareEntities(id int64, a, b *entity, game *rules.Game) *Difference {
 		}
 		return "a " + game.Kinds[e.kind].Name
 	}
+	a, b = orEmptyRegion(a, b, game), orEmptyRegion(b, a, game)
 	switch {
 	case a == nil && b == nil:
 		return nil
@@ -167,6 +168,14 @@ func compareEntities(id int64, a, b *entity, game *rules.Game) *Difference {
 		d.What = kind.FieldName(uint64(id), kind.Layouts[schema.Exact].FirstChange(a.state, b.state))
 	}
 	return d
+}
+
+// orEmptyRegion returns e or, if only the other side has set cells of a region, that region with none set.
+func orEmptyRegion(e, other *entity, game *rules.Game) *entity {
+	if e == nil && other != nil && game.Kinds[other.kind].Grid != nil {
+		return &entity{kind: other.kind, state: make([]int64, len(other.state))}
+	}
+	return e
 }
 
 func compareWords(layout *schema.Layout, a, b []int64) *Difference {

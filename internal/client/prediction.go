@@ -57,7 +57,9 @@ func (p *Prediction) Running() bool { return p.Own.Running || p.Shared != nil &&
 
 // Emit implements predict.Client.
 func (p *Prediction) Emit(event predict.Event, value unsafe.Pointer) {
-	p.client.Events.addPredicted(event, value)
+	if !slices.ContainsFunc(p.Predictors, (*predict.Predictor).IsGuessing) {
+		p.client.Events.addPredicted(event, value)
+	}
 }
 
 // Present implements predict.Client.

@@ -22,13 +22,13 @@ func (c *comparison) run(p *Predictor, step int64, states []ServerState, fields 
 	for _, state := range states {
 		e := p.Find(state.ID)
 		if e == nil || e.Kind != state.Kind || !e.LivesAt(step) {
-			c.add(shouldHave(p, state.ID, e, step), state.ID, state.Kind, wholeEntity, nil, state.Words)
+			c.add(shouldHave(p, state.ID, e, step) && !p.guessed(e), state.ID, state.Kind, wholeEntity, nil, state.Words)
 			continue
 		}
 		matched++
 		field, relay := exact(e.Kind).FirstDifference(e.at(step), state.Words), exact(e.Kind).Relayed(state.Words)
 		if field >= 0 && fields {
-			c.add(!exact(e.Kind).IsByServer(field), e.ID, e.Kind, field, e.at(step), state.Words)
+			c.add(!exact(e.Kind).IsByServer(field) && !p.guessed(e), e.ID, e.Kind, field, e.at(step), state.Words)
 		} else if !slices.Equal(relay, e.Relay) && (relay[0] != e.Relay[0] || fields && !p.Owns(e)) {
 			c.add(false, e.ID, e.Kind, relayField, relay, relay)
 		}
@@ -38,7 +38,7 @@ func (c *comparison) run(p *Predictor, step int64, states []ServerState, fields 
 	}
 	for _, e := range p.Entities {
 		if e.LivesAt(step) && !slices.ContainsFunc(states, func(s ServerState) bool { return s.ID == e.ID }) {
-			c.add(IsLaunched(e.ID), e.ID, e.Kind, wholeEntity, e.at(step), nil)
+			c.add(IsLaunched(e.ID) && !p.guessed(e), e.ID, e.Kind, wholeEntity, e.at(step), nil)
 		}
 	}
 }
@@ -48,6 +48,12 @@ func (c *comparison) add(mispredicted bool, id uint64, kind *rules.Kind, field i
 		c.first.set(id, kind, field, predicted, server)
 	}
 	c.differs, c.mispredicted = true, c.mispredicted || mispredicted
+}
+
+// explains reports whether the difference that was found says why a replay came out differently.
+// That of a field tagged server usually does not.
+func (c *comparison) explains() bool {
+	return c.differs && (c.first.field < 0 || !exact(c.first.kind).IsByServer(c.first.field))
 }
 
 // moveTo swaps the difference that was found, if any, into a correction.

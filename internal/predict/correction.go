@@ -10,7 +10,8 @@ type Correction struct {
 	Field             string
 	Predicted, Server []int64 // nil where that side lacks the entity
 	Size              float64
-	PresentChanged    bool // so had something that the steps read
+	PresentChanged    bool // something that the steps read had changed
+	Guessed           bool // see Timeline.Guess
 
 	kind  *rules.Kind
 	field int

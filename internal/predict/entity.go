@@ -28,11 +28,13 @@ type Entity struct {
 	smoothing          bool
 	serverTeleport     int64 // the first snapshot after the server's last teleport of it
 	serverTeleportStep int64 // the step at which the client learned of that
+	guessedUntil       int64 // see Timeline.Guess
 
 	// These describe it before the present replay.
 	before        []int64
 	wasThere      bool // in the present
 	wasKnown      bool // at the step that the replay starts from
+	hadGuessed    bool // since the comparison before
 	hadTeleported bool // in the steps that the replay replaces
 }
 

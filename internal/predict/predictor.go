@@ -52,6 +52,7 @@ type Predictor struct {
 	comparison comparison
 	comparedAt int64
 	corrects   bool // states are compared too, and not only which entities there are
+	hadGuessed bool // some step since the comparison before has called Guess
 	predicted  bool // the step had been reached
 }
 
@@ -128,6 +129,10 @@ func (p *Predictor) Compare(step int64, states []ServerState, corrects bool) boo
 	}
 	p.noteTeleports(step, states)
 	p.comparison.run(p, step, states, corrects)
+	p.hadGuessed = p.guessedUntil > p.Oldest
+	for _, e := range p.Entities {
+		e.hadGuessed = p.guessed(e)
+	}
 	p.Oldest = step
 	return true
 }
@@ -165,7 +170,7 @@ func (p *Predictor) RollBack(states []ServerState) {
 	p.claims.RollBack(step, false)
 	for _, e := range p.Entities {
 		e.wasKnown = e.LivesAt(step)
-		e.Gone = min(e.Gone, step)
+		e.Gone, e.guessedUntil = min(e.Gone, step), 0
 	}
 	for _, state := range states {
 		e, words := p.Find(state.ID), state.Words
@@ -189,15 +194,16 @@ func (p *Predictor) RollBack(states []ServerState) {
 // starts to smooth the difference. It reports whether the prediction was wrong.
 func (p *Predictor) Measure() (corrected bool) {
 	corrected = p.predicted && p.corrects && p.comparison.mispredicted
+	explained := p.comparison.explains()
 	p.comparison.moveTo(&p.Last)
-	p.Last.Size = 0
+	p.Last.Size, p.Last.Guessed = 0, p.hadGuessed
 	for _, e := range p.Entities {
 		if !e.wasThere {
 			continue
 		}
 		field, changed := p.measure(e)
-		// With no difference in the server's states, the replay's own is all there is to report.
-		if changed && !corrected && !p.comparison.differs {
+		changed = changed && !e.hadGuessed && !p.guessed(e)
+		if changed && !corrected && !explained { // The replay's own difference is all there is to report.
 			p.Last.Step = p.Next
 			p.Last.set(e.ID, e.Kind, field, e.before, e.stateIfAlive(p.Next))
 		}

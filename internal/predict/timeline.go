@@ -74,6 +74,8 @@ type Timeline struct {
 	seeded   bool  // for the running function
 	source   rand.PCG
 	rand     *rand.Rand
+
+	guessedUntil int64 // the step after the last that called Guess
 }
 
 func (t *Timeline) init(game *rules.Game, scratch rules.Scratch, effects Effects, format *command.Format, history int64) {

@@ -24,6 +24,8 @@ type Source interface {
 	Search(ids []uint64, kind *rules.Kind, reach *view.Reach) []uint64
 	// Write changes the fields of an entity in which after differs from before.
 	Write(id uint64, layout *schema.Layout, before, after []int64)
+	// Inspect gets each edited state with its words, which may have been clamped.
+	Inspect(id uint64, layout *schema.Layout, state unsafe.Pointer, words []int64)
 	// Arrays returns the cells of each grid.
 	Arrays() []cells.Array
 	// WriteCell sets a cell from the words of its grid's Cell layout.
@@ -107,6 +109,7 @@ func (a *Access) Commit() {
 	for i := range a.edits {
 		e := &a.edits[i]
 		a.words = pack(a.words, e.layout, e.state)
+		a.Source.Inspect(e.id, e.layout, e.state, a.words)
 		if !slices.Equal(a.words, e.before) {
 			a.Source.Write(e.id, e.layout, e.before, a.words)
 		}

@@ -182,6 +182,12 @@ func (m *Mirror) wasRead(e *entry, step int64) bool {
 	return e.readUntil > step || m.kinds[e.kind.Index].reads.mayFind(e.kind.Position(e.state), step)
 }
 
+// Missed reports whether the client lacks an entity that its steps from the given one on have searched for.
+func (m *Mirror) Missed(kind *rules.Kind, id uint64, at [3]float64, step int64) bool {
+	k := &m.kinds[kind.Index]
+	return k.followed && m.entries[id] == nil && k.reads.mayFind(at, step)
+}
+
 func (m *Mirror) regionOf(e *entry) *cells.Region {
 	return &m.Arrays[e.kind.Grid.Index].Regions[e.kind.Grid.Region(e.id)]
 }

@@ -67,6 +67,9 @@ func (s *mirrorSource) Write(id uint64, layout *schema.Layout, before, after []i
 	s.log(e, 0, s.before, s.after)
 }
 
+// Inspect implements Source.
+func (*mirrorSource) Inspect(uint64, *schema.Layout, unsafe.Pointer, []int64) {}
+
 // Arrays implements Source.
 func (s *mirrorSource) Arrays() []cells.Array { return s.Mirror.Arrays }
 

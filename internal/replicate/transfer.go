@@ -81,6 +81,11 @@ func (tr *transfer) awaitsWrite(required bool) bool {
 	return tr.written != 0
 }
 
+// bringsSingleton reports whether the client has yet to get any state of a singleton, which its steps would read as zero.
+func (tr *transfer) bringsSingleton() bool {
+	return tr.replica().history.parent.entity.Kind.Single && tr.table.info.All[tr.index].Entered == 0
+}
+
 // beginRound stages the entity's newest state.
 func (tr *transfer) beginRound(floor int64) {
 	s, h := tr.table.parent.store, tr.replica().history

@@ -26,7 +26,7 @@ type transfers struct {
 	credit int         // bits that may be sent; negative for a debt
 
 	// These describe the newest snapshot.
-	ownBehind bool // it lacks the newest state of a predicted entity, or a predicted write
+	ownBehind bool // it lacks the newest state of a predicted entity, a predicted write, or the first state of a singleton
 	behind    bool // it lacks the newest state of any entity with a transfer
 }
 
@@ -145,7 +145,7 @@ func (ts *transfers) plan(sel *selection, chosen bitset, room, least int) {
 		} else if listed {
 			sel.others.add(tr.index)
 		}
-		needed := tr.isOwn() || tr.awaitsWrite(sel.required.has(tr.index))
+		needed := tr.isOwn() || tr.awaitsWrite(sel.required.has(tr.index)) || tr.bringsSingleton()
 		if !listed || tr.stale {
 			ts.behind = true
 			ts.ownBehind = ts.ownBehind || needed

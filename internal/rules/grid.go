@@ -45,7 +45,11 @@ func (g *Game) GridOf(t reflect.Type) *Kind {
 			return kind
 		}
 	}
-	panic(smallfmt.Sprintf("foretick: this game has no grid of %v; pass foretick.Grid[%s](width, height) to NewGame", t, t.Name()))
+	advice := smallfmt.Sprintf("pass foretick.Grid[%s](width, height) to NewGame", t.Name())
+	if len(g.Grids) > 0 {
+		advice = smallfmt.Sprintf("give the value a grid's type, as in %s(1), or %s", g.Grids[0].Type.Name(), advice)
+	}
+	panic(smallfmt.Sprintf("foretick: this game has no grid of %v; %s", t, advice))
 }
 
 // FieldName returns the name of a field of an entity's exact layout. That of a region has the cell's coordinates.

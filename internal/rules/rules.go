@@ -136,7 +136,7 @@ func (g *Game) add(kind *Kind) error {
 		size, limit = kind.Bytes(), schema.MaxState
 	}
 	if size > limit {
-		return smallfmt.Errorf("%s is too big: it takes up to %d bytes, and the limit for a %s kind is %d; split it, or narrow its fields", kind.Name, size, useNames[kind.Use], limit)
+		return smallfmt.Errorf("%s is too big: it takes up to %d bytes, and the limit for a kind that is registered as %s is %d; split it, or narrow its fields", kind.Name, size, g.Role(kind), limit)
 	}
 	g.addCodes(kind)
 	return nil

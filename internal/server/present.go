@@ -83,6 +83,15 @@ func (s *presentSource) Write(id uint64, layout *schema.Layout, before, after []
 	}
 }
 
+// Inspect implements present.Source.
+func (s *presentSource) Inspect(id uint64, layout *schema.Layout, state unsafe.Pointer, words []int64) {
+	if clamped := s.room.On.EditClamped; clamped != nil {
+		if err := layout.CheckRange(state, words); err != nil {
+			clamped(id, err)
+		}
+	}
+}
+
 // Arrays implements present.Source.
 func (s *presentSource) Arrays() []cells.Array { return s.room.World.Regions.Arrays }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/foretick/foretick/internal/predict"
 	"github.com/foretick/foretick/internal/replicate"
 	"github.com/foretick/foretick/internal/rules"
+	"github.com/foretick/foretick/internal/schema"
 	"github.com/foretick/foretick/internal/wire"
 	"github.com/foretick/foretick/internal/world"
 )
@@ -42,9 +43,10 @@ type Callbacks struct {
 	Judged []func(p *Player, e *predict.Event, value unsafe.Pointer, accepted bool)
 
 	// The lab sets these. AfterRule is told after each callback which it was, and "" after
-	// steps. EventSent gets each event that is confirmed or announced.
-	AfterRule func(rule string, kind *rules.Kind)
-	EventSent func(kind *rules.Kind, value unsafe.Pointer)
+	// steps. EventSent gets each event that is confirmed or announced, and EditClamped each edit outside its tags' range.
+	AfterRule   func(rule string, kind *rules.Kind)
+	EventSent   func(kind *rules.Kind, value unsafe.Pointer)
+	EditClamped func(id uint64, err *schema.RangeError)
 
 	calls int64 // of afterRule; while it stays the same, only steps change the world
 }
