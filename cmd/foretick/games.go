@@ -25,7 +25,7 @@ type example struct {
 // A botsFunc runs the bots command with one game.
 type botsFunc func(ctx context.Context, cmd *botsCommand, ticket func(bot int) (string, error)) ([]lab.Report, error)
 
-var examples = []example{squaresExample, arenaExample, pitchExample, swarmExample}
+var examples = []example{squaresExample, arenaExample, pitchExample, swarmExample, mineExample}
 
 func gameNames() string {
 	var names []string

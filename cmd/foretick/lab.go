@@ -30,6 +30,7 @@ type labCommand struct {
 	NoRewind        bool          `help:"In arena, the server judges shots with no lag compensation."`
 	Moving          bool          `help:"In arena, the shooters dodge too, so an outage mispredicts them."`
 	InterpolateBall bool          `help:"In pitch, clients interpolate the ball in place of predicting it."`
+	NoMonsters      bool          `help:"In mine, the caves have no monsters."`
 	NoPredict       bool          `help:"Turn prediction off."`
 	NoReconcile     bool          `help:"Turn reconciliation off."`
 	NoInterpolate   bool          `help:"Turn interpolation off."`
@@ -58,7 +59,7 @@ func (cmd *labCommand) Validate() error {
 	}
 	return errors.Join(err, cmd.onlyIn("squares", "no-shove", cmd.NoShove),
 		cmd.onlyIn("arena", "no-rewind", cmd.NoRewind), cmd.onlyIn("arena", "moving", cmd.Moving),
-		cmd.onlyIn("pitch", "interpolate-ball", cmd.InterpolateBall))
+		cmd.onlyIn("pitch", "interpolate-ball", cmd.InterpolateBall), cmd.onlyIn("mine", "no-monsters", cmd.NoMonsters))
 }
 
 func hasRepeats(paths []string) bool {

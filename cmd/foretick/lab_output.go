@@ -66,9 +66,10 @@ func (cmd *labCommand) describe() string {
 
 // The notes of the lab's recordings: the game, and the flags that change its room.
 const (
-	labNote      = "lab"
-	noShoveNote  = "no-shove"
-	noRewindNote = "no-rewind"
+	labNote        = "lab"
+	noShoveNote    = "no-shove"
+	noRewindNote   = "no-rewind"
+	noMonstersNote = "no-monsters"
 )
 
 // record records the lab's room for --record, if that names a file.
@@ -85,7 +86,7 @@ func (cmd *labCommand) record(srv *foretick.Server) error {
 		return fmt.Errorf("--record: %w", err)
 	}
 	notes := map[string]string{labNote: cmd.Game}
-	for note, set := range map[string]bool{noShoveNote: cmd.NoShove, noRewindNote: cmd.NoRewind} {
+	for note, set := range map[string]bool{noShoveNote: cmd.NoShove, noRewindNote: cmd.NoRewind, noMonstersNote: cmd.NoMonsters} {
 		if set {
 			notes[note] = "true"
 		}

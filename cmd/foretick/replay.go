@@ -104,6 +104,8 @@ func rerun(recording *replay.Recording) error {
 		return recording.Resimulate(func() *foretick.Server { return newDrill(labels.Notes[noRewindNote] != "") })
 	case "pitch":
 		return recording.Resimulate(func() *foretick.Server { return gauge.New().Server })
+	case "mine":
+		return recording.Resimulate(mineRoom(labels.Notes[noMonstersNote] != ""))
 	}
 	i := slices.IndexFunc(examples, func(e example) bool { return e.name == labels.Game })
 	if i < 0 {

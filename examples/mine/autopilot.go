@@ -1,0 +1,108 @@
+package mine
+
+import (
+	"time"
+
+	"github.com/foretick/foretick"
+)
+
+// A pilot needs no route, since it can dig through whatever is in its way.
+type pilot struct {
+	client *foretick.Client[Input]
+	self   Miner
+	// These are the times since it last pressed Use, and last built.
+	sinceUse, sinceBuilt time.Duration
+	builds               int
+}
+
+// Autopilot returns a pilot that plays by what its client has drawn. It fights
+// what is close, digs the ore and opens the chests nearby, and heads for the stairs.
+func Autopilot(int) func(*foretick.Client[Input], time.Duration) Input {
+	return new(pilot).play
+}
+
+func (p *pilot) play(c *foretick.Client[Input], dt time.Duration) Input {
+	var id foretick.ID
+	id, p.self = foretick.Self[Miner](c)
+	p.client, p.sinceUse, p.sinceBuilt = c, p.sinceUse+dt, p.sinceBuilt+dt
+	if id == 0 || !p.seesGround() {
+		return Input{}
+	}
+	for _, m := range foretick.Near[Monster](c, p.self.Pos.point(), 1.5) {
+		if to := m.Pos.plus(p.self.Pos, -1); m.Health > 0 && itemAt(c, p.self.Pos.plus(to, 0.5)) == Floor {
+			return Input{Aim: to.capped(), Swing: true}
+		}
+	}
+	return p.advance(p.heading(p.goal()))
+}
+
+func (p *pilot) seesGround() bool {
+	sees := true
+	x, y := p.self.Pos.cell()
+	square(x, y, 4, func(x, y int) { sees = sees && itemAt(p.client, centreOf(x, y)) != Bedrock })
+	return sees
+}
+
+// goal returns the nearest thing worth having, or else the stairs. While a
+// countdown runs, plain rock will do.
+func (p *pilot) goal() Vec {
+	goal, nearest := foretick.LevelOf[Cave](p.client).Stairs, float32(7)
+	consider := func(at Vec) {
+		if d := at.distance(p.self.Pos.centre()); d < nearest {
+			goal, nearest = at, d
+		}
+	}
+	for _, chest := range foretick.Seen[Chest](p.client) {
+		if chest.Count > 0 && p.self.Count < Slots {
+			consider(chest.Pos)
+		}
+	}
+	waiting := foretick.SeenSingle[Match](p.client).Countdown > 0
+	x, y := p.self.Pos.cell()
+	square(x, y, 4, func(x, y int) {
+		if item := itemAt(p.client, centreOf(x, y)); item >= Coal || waiting && item == Rock {
+			consider(centreOf(x, y))
+		}
+	})
+	return goal
+}
+
+// heading returns the axis along which the goal is further.
+func (p *pilot) heading(goal Vec) Vec {
+	to := goal.plus(p.self.Pos.centre(), -1)
+	if to.X*to.X >= to.Y*to.Y {
+		return Vec{X: to.X}.capped()
+	}
+	return Vec{Y: to.Y}.capped()
+}
+
+func (p *pilot) advance(heading Vec) Input {
+	here := p.self.Pos.centre()
+	ahead := here.plus(heading, 1)
+	in := Input{Move: ahead.plus(p.self.Pos, -1).capped(), Aim: heading, Swing: itemAt(p.client, ahead).solid()}
+	if p.sinceUse > 300*time.Millisecond && p.wantsToUse(ahead) {
+		in.Use, p.sinceUse = true, 0
+	}
+	if !in.Swing && p.sinceBuilt > 2*time.Second {
+		in.Aim, in.Build = Vec{}.plus(heading, -1), p.material()
+	}
+	return in
+}
+
+// material alternates between torches and bricks, for a moment at a time.
+func (p *pilot) material() Item {
+	if p.sinceBuilt > 2200*time.Millisecond {
+		p.sinceBuilt, p.builds = 0, p.builds+1
+	}
+	return [...]Item{Torch, Torch, Brick}[p.builds%3]
+}
+
+func (p *pilot) wantsToUse(ahead Vec) bool {
+	for _, door := range foretick.Near[Door](p.client, ahead.point(), 0.1) {
+		return !door.Open
+	}
+	for _, chest := range foretick.Near[Chest](p.client, p.self.Pos.point(), 1.5) {
+		return chest.Count > 0
+	}
+	return false
+}
