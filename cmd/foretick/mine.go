@@ -10,7 +10,7 @@ import (
 	"github.com/foretick/foretick/lab"
 )
 
-var mineExample = example{name: "mine", newRoom: mine.NewRoom, lab: mineLab, bots: botsOf(mine.Game, pilots(mine.Autopilot)), demo: site.Demo}
+var mineExample = example{name: "mine", newRoom: mineRoom(false), lab: mineLab, bots: botsOf(mine.Game, pilots(mine.Autopilot)), demo: site.Demo}
 
 // A mineReport adds what the first player saw of the map to its report.
 type mineReport struct {
@@ -50,9 +50,9 @@ func (s *mineSurvey) update(c *foretick.Client[mine.Input]) {
 
 func mineRoom(noMonsters bool) func() *foretick.Server {
 	if noMonsters {
-		return func() *foretick.Server { return mine.NewRoomWith(0) }
+		return func() *foretick.Server { return mine.NewRoom(0) }
 	}
-	return mine.NewRoom
+	return func() *foretick.Server { return mine.NewRoom(mine.Monsters) }
 }
 
 func mineLab(cmd *labCommand) (fmt.Stringer, error) {

@@ -25,22 +25,15 @@ func (p *pilot) play(c *foretick.Client[Input], dt time.Duration) Input {
 	var id foretick.ID
 	id, p.self = foretick.Self[Miner](c)
 	p.client, p.sinceUse, p.sinceBuilt = c, p.sinceUse+dt, p.sinceBuilt+dt
-	if id == 0 || !p.seesGround() {
+	if id == 0 {
 		return Input{}
 	}
 	for _, m := range foretick.Near[Monster](c, p.self.Pos.point(), 1.5) {
-		if to := m.Pos.plus(p.self.Pos, -1); m.Health > 0 && itemAt(c, p.self.Pos.plus(to, 0.5)) == Floor {
+		if to := m.Pos.plus(p.self.Pos, -1); itemAt(c, p.self.Pos.plus(to, 0.5)) == Floor {
 			return Input{Aim: to.capped(), Swing: true}
 		}
 	}
 	return p.advance(p.heading(p.goal()))
-}
-
-func (p *pilot) seesGround() bool {
-	sees := true
-	x, y := p.self.Pos.cell()
-	square(x, y, 4, func(x, y int) { sees = sees && itemAt(p.client, centreOf(x, y)) != Bedrock })
-	return sees
 }
 
 // goal returns the nearest thing worth having, or else the stairs. While a
@@ -60,7 +53,8 @@ func (p *pilot) goal() Vec {
 	waiting := foretick.SeenSingle[Match](p.client).Countdown > 0
 	x, y := p.self.Pos.cell()
 	square(x, y, 4, func(x, y int) {
-		if item := itemAt(p.client, centreOf(x, y)); item >= Coal || waiting && item == Rock {
+		item := itemAt(p.client, centreOf(x, y))
+		if item == Gem || item >= Coal && centreOf(x, y).distance(p.self.Pos.centre()) < 2 || waiting && item == Rock {
 			consider(centreOf(x, y))
 		}
 	})

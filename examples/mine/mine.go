@@ -4,13 +4,15 @@ package mine
 
 import (
 	"math"
+	"slices"
 
 	"github.com/foretick/foretick"
 	"github.com/foretick/foretick/level"
 )
 
-// The side of the map, the slots of a bag, and a miner's full health.
-const Side, Slots, MaxHealth = 256, 400, 100
+// The side of the map, the slots of a bag, a miner's full health, and the monsters of a full cave.
+const Side, Slots, MaxHealth, Monsters = 256, 400, 100, 200
+const tickRate, stepsPerTick, swingSteps, restSteps = 30, 2, 11, 120
 
 // An Item fills a cell, or a slot of a bag.
 type Item uint8
@@ -61,16 +63,122 @@ type Door struct {
 
 // A Chest gives its loot to the first miner that opens it.
 type Chest struct {
-	Pos   Vec      `net:"position,step=0.5"`
-	Loot  [12]Item `net:"len=Count,max=7"`
+	Pos   Vec     `net:"position,step=0.5"`
+	Loot  [8]Item `net:"len=Count,max=7"`
 	Count uint8
 }
 
+// Input is what a player holds.
+type Input struct {
+	Move  Vec `net:"min=-1,max=1,step=0.05"`
+	Aim   Vec `net:"min=-1,max=1,step=0.05,hold"`
+	Swing bool
+	Build Item `net:"max=7"` // from the bag, or 0
+	Use   bool `net:"press"`
+}
+
+// A Miner is a player.
+type Miner struct {
+	Pos      Vec         `net:"position,step=0.02"`
+	Aim      Vec         `net:"step=0.1"`
+	Cooldown uint8       // steps until it can swing or build
+	Rest     uint8       // steps until it can move, while a new place comes into view
+	Health   int8        `net:"server"`
+	Faints   int64       `net:"server,owner"` // the step at which it is carried back to the start
+	Bag      [Slots]Item `net:"len=Count,max=7,owner"`
+	Count    uint16      `net:"owner"`
+}
+
+// A Hit is a swing that met a monster on the miner's screen.
+type Hit struct{ Monster foretick.ID }
+
 // Game is shared by the server and its clients.
-var Game = foretick.NewGame[Input]("mine", foretick.Config{StepsPerTick: stepsPerTick},
+var Game = foretick.NewGame[Input]("mine", foretick.Config{TickRate: tickRate, StepsPerTick: stepsPerTick},
 	foretick.Predicted(work).Priority(4), foretick.Replicated[Monster](), foretick.Event[Hit](),
 	foretick.Grid[Tile](Side, Side), foretick.Editable[Door](), foretick.Editable[Chest](),
 	foretick.Singleton[Match](), level.Kind[Cave]())
+
+func work(m *Miner, in Input, s *foretick.Step) {
+	cave := foretick.LevelOf[Cave](s)
+	if s.Number() == m.Faints {
+		m.Pos, m.Count, m.Rest = cave.Start, m.Count/2, restSteps
+		s.Teleport(s.Entity())
+	}
+	if m.Rest > 0 {
+		m.Rest--
+		return
+	}
+	x, y := m.Pos.cell()
+	speed := float32(6 - 3*cave.Water[y*Side+x])
+	m.Pos.slide(in.Move.capped(), speed*s.Dt, func(at Vec) bool { return itemAt(s, at).solid() || shut(s, at) })
+	m.Aim = in.Aim.capped()
+	switch {
+	case in.Use:
+		m.use(s)
+	case m.Cooldown > 0:
+		m.Cooldown--
+	case in.Swing:
+		m.swing(s)
+	case in.Build != 0:
+		m.build(s, in.Build)
+	}
+}
+
+func shut(s *foretick.Step, at Vec) bool {
+	for _, door := range foretick.PresentNear[Door](s, at.point(), 0.1) {
+		return !door.Open
+	}
+	return false
+}
+
+// Target returns the first solid cell within reach, or else the cell to build on.
+func (m *Miner) Target(from foretick.CellReader) (x, y int) {
+	reach := float32(0.25)
+	for reach < 1.3 && !itemAt(from, m.Pos.plus(m.Aim, reach)).solid() {
+		reach += 0.125
+	}
+	return m.Pos.plus(m.Aim, reach).cell()
+}
+
+func (m *Miner) swing(s *foretick.Step) {
+	m.Cooldown = swingSteps
+	for id := range foretick.Near[Monster](s, m.Pos.plus(m.Aim, 0.7).point(), 1.1) {
+		foretick.Emit(s, Hit{id})
+	}
+	x, y := m.Target(s)
+	tile := foretick.Cell[Tile](s, x, y)
+	if tile.Cracks+1 < Hardness[tile.Item] {
+		set(s, x, y, Tile{tile.Item, tile.Cracks + 1})
+	} else if Hardness[tile.Item] > 0 {
+		set(s, x, y, Tile{Item: Floor})
+		m.take(Yield[tile.Item]) // a full bag loses it
+	}
+}
+
+func (m *Miner) build(s *foretick.Step, item Item) {
+	x, y := m.Target(s)
+	if slot := slices.Index(m.Bag[:m.Count], item); slot >= 0 && itemAt(s, centreOf(x, y)) == Floor {
+		set(s, x, y, Tile{Item: item})
+		m.Bag[slot] = m.Bag[m.Count-1]
+		m.Count, m.Cooldown = m.Count-1, swingSteps
+	}
+}
+
+func (m *Miner) use(s *foretick.Step) {
+	for id, door := range foretick.PresentNear[Door](s, m.Pos.point(), 1.6) {
+		foretick.Edit[Door](s, id).Open = !door.Open
+	}
+	for id := range foretick.PresentNear[Chest](s, m.Pos.point(), 1.6) {
+		for chest := foretick.Edit[Chest](s, id); chest.Count > 0 && m.Count < Slots; chest.Count-- {
+			m.take(chest.Loot[chest.Count-1])
+		}
+	}
+}
+
+func (m *Miner) take(items ...Item) { m.Count += uint16(copy(m.Bag[m.Count:], items)) }
+
+// set ignores cells outside the map, the only error that a valid tile can meet.
+func set(to foretick.CellWriter, x, y int, tile Tile) { _ = foretick.SetCell(to, x, y, tile) }
 
 // A Vec is a position or a direction. Its methods convert each product, so that
 // no CPU fuses it with a sum, and a browser and a server agree to the last bit.
@@ -78,14 +186,13 @@ type Vec struct{ X, Y float32 }
 
 func (v Vec) plus(w Vec, k float32) Vec { return Vec{v.X + float32(w.X*k), v.Y + float32(w.Y*k)} }
 func (v Vec) distance(w Vec) float32    { return v.plus(w, -1).length() }
-func (v Vec) length() float32 {
-	return float32(math.Sqrt(float64(float32(v.X*v.X) + float32(v.Y*v.Y))))
-}
-func (v Vec) capped() Vec       { return Vec{}.plus(v, 1/max(1, v.length())) }
-func (v Vec) point() [3]float32 { return [3]float32{v.X, v.Y} }
-func (v Vec) cell() (x, y int)  { return int(v.X+1) - 1, int(v.Y+1) - 1 } // rounds down, from -1 up
-func (v Vec) centre() Vec       { return centreOf(v.cell()) }
-func centreOf(x, y int) Vec     { return Vec{float32(x) + 0.5, float32(y) + 0.5} }
+func (v Vec) squared() float32          { return float32(v.X*v.X) + float32(v.Y*v.Y) }
+func (v Vec) length() float32           { return float32(math.Sqrt(float64(v.squared()))) }
+func (v Vec) capped() Vec               { return Vec{}.plus(v, 1/max(1, v.length())) }
+func (v Vec) point() [3]float32         { return [3]float32{v.X, v.Y} }
+func (v Vec) cell() (x, y int)          { return int(v.X+1) - 1, int(v.Y+1) - 1 } // rounds down, from -1 up
+func (v Vec) centre() Vec               { return centreOf(v.cell()) }
+func centreOf(x, y int) Vec             { return Vec{float32(x) + 0.5, float32(y) + 0.5} }
 
 func itemAt(from foretick.CellReader, at Vec) Item {
 	x, y := at.cell()
@@ -94,12 +201,11 @@ func itemAt(from foretick.CellReader, at Vec) Item {
 
 func (i Item) solid() bool { return i != Floor && i != Torch }
 
-// slide moves a body along each axis on which no other cell blocks it.
+// slide moves a body of radius 0.35 along each axis on which no other cell blocks it.
 func (v *Vec) slide(direction Vec, distance float32, blocked func(centre Vec) bool) {
-	const radius = 0.35
 	for _, axis := range [...]Vec{{X: direction.X}, {Y: direction.Y}} {
 		next := v.plus(axis, distance)
-		edge := next.plus(axis, radius/max(axis.length(), 0.001)).centre()
+		edge := next.plus(axis, 0.35/max(axis.length(), 0.001)).centre()
 		if edge == v.centre() || !blocked(edge) {
 			*v = next
 		}

@@ -7,13 +7,10 @@ import (
 	"github.com/foretick/foretick"
 )
 
-const lobbyTicks, stairsTicks = 240, 90
-
 // A Monster chases the nearest miner. Only the server moves it, and no step depends on it.
 type Monster struct {
-	Pos     Vec  `net:"position,step=0.05"`
-	Health  int8 // from 0 down, it counts the ticks since its death
-	Heading Vec  `net:"owner"`
+	Pos    Vec `net:"position,step=0.05"`
+	Health int8
 }
 
 type room struct {
@@ -24,15 +21,12 @@ type room struct {
 	monsters int
 }
 
-// NewRoom returns a room of the whole game.
-func NewRoom() *foretick.Server { return NewRoomWith(200) }
-
-// NewRoomWith returns a room whose caves keep that many monsters.
-func NewRoomWith(monsters int) *foretick.Server {
+// NewRoom returns a room whose caves keep that many monsters.
+func NewRoom(monsters int) *foretick.Server {
 	r := &room{srv: Game.NewServer(), random: rand.New(rand.NewPCG(1, 0)), monsters: monsters}
 	r.srv.SetInterest(foretick.Interest{Radius: 24, Hysteresis: 3})
 	r.srv.OnJoin(func(p *foretick.Peer) {
-		foretick.Spawn(r.srv, p, Miner{Pos: r.cave.Start, Player: p.ID(), Health: MaxHealth})
+		foretick.Spawn(r.srv, p, Miner{Pos: r.cave.Start, Rest: restSteps, Health: MaxHealth})
 	})
 	foretick.Judge(r.srv, r.hit)
 	r.srv.OnTick(r.tickMiners)
@@ -49,7 +43,7 @@ func (r *room) enter(depth int) {
 			foretick.Single[Match](r.srv).Score += Worth[item]
 		}
 		m.Count = uint16(len(slices.DeleteFunc(m.Bag[:m.Count], func(i Item) bool { return Worth[i] > 0 })))
-		m.Pos, m.Health, m.Faints = r.cave.Start, MaxHealth, 0
+		m.Pos, m.Health, m.Faints, m.Rest = r.cave.Start, MaxHealth, 0, restSteps
 	}
 }
 
@@ -62,9 +56,9 @@ func (r *room) tickMiners(t foretick.Tick) {
 		case m.Health > 0 && m.Health < MaxHealth && t.Number%10 == 0:
 			m.Health++
 		case match.Countdown == 0 && r.cave.Depth == 0 && !r.srv.Owner(id).Loading():
-			match.Countdown = lobbyTicks
+			match.Countdown = 10 * tickRate
 		case match.Countdown == 0 && m.Pos.distance(r.cave.Stairs) < 1:
-			match.Countdown = stairsTicks
+			match.Countdown = 3 * tickRate
 		}
 	}
 	if match.Countdown == 1 {
@@ -77,11 +71,7 @@ func (r *room) tickMonsters(t foretick.Tick) {
 	missing := r.monsters * min(r.cave.Depth, 1)
 	for id, m := range foretick.All[Monster](r.srv) {
 		missing--
-		if m.Health > 0 {
-			r.chase(m, t, (int64(id)+t.Number)%20 == 0)
-		} else if m.Health--; m.Health < -10 {
-			r.srv.Despawn(id)
-		}
+		r.chase(m, t, 37*int64(id)+t.Number)
 	}
 	for range missing {
 		if at := centreOf(40+r.random.IntN(176), 40+r.random.IntN(176)); !r.blocked(at) && r.nearest(at, 16) == nil {
@@ -90,18 +80,15 @@ func (r *room) tickMonsters(t foretick.Tick) {
 	}
 }
 
-// chase moves a monster. When it acts, it picks a new heading and bites.
-func (r *room) chase(m *Monster, t foretick.Tick, acts bool) {
-	if acts {
-		m.Heading = Vec{float32(r.random.IntN(9)-4) / 8, float32(r.random.IntN(9)-4) / 8}
-	}
-	direction := m.Heading
+// chase moves a monster. Its own clock, in ticks, times its wandering and its bites.
+func (r *room) chase(m *Monster, t foretick.Tick, clock int64) {
+	direction := Vec{float32(clock/20*7%9-4) / 8, float32(clock/31*5%9-4) / 8}
 	if prey := r.nearest(m.Pos, 10); prey != nil {
-		direction = prey.Pos.plus(m.Pos, -1).capped().plus(m.Heading, 0.6)
-		if acts && prey.Pos.distance(m.Pos) < 0.8 {
-			// A second's notice reaches the client in time for it to predict the fainting.
-			if prey.Health = max(0, prey.Health-15); prey.Health == 0 {
-				prey.Faints = (t.Number + 30) * stepsPerTick
+		direction = prey.Pos.plus(m.Pos, -1).capped().plus(direction, 0.6)
+		if clock%20 == 0 && prey.Rest == 0 && prey.Pos.distance(m.Pos) < 0.8 {
+			prey.Health = max(0, prey.Health-15)
+			if prey.Health == 0 {
+				prey.Faints = (t.Number + tickRate) * stepsPerTick // so far ahead that the client predicts it
 			}
 		}
 	}
@@ -123,12 +110,77 @@ func (r *room) blocked(at Vec) bool {
 
 func (r *room) hit(cause foretick.Cause, hit *Hit) bool {
 	m := foretick.Get[Monster](r.srv, hit.Monster)
-	if m == nil || m.Health <= 0 {
+	if m == nil {
 		return false
 	}
-	m.Pos.slide(foretick.Get[Miner](r.srv, cause.Entity).Aim, 0.6, r.blocked)
-	if m.Health--; m.Health == 0 {
+	m.Pos.slide(foretick.Get[Miner](r.srv, cause.Entity).Aim, 0.3, r.blocked)
+	m.Health--
+	if m.Health == 0 {
+		r.srv.Despawn(hit.Monster)
 		foretick.Single[Match](r.srv).Score += 5
 	}
 	return true
+}
+
+// generate replaces the level, the map and everything in it but the miners.
+func (r *room) generate(depth int) {
+	despawnAll[Monster](r.srv)
+	despawnAll[Door](r.srv)
+	despawnAll[Chest](r.srv)
+	r.cave, r.doors = Cave{Depth: depth, Water: make([]uint8, Side*Side)}, map[Vec]*Door{}
+	square(Side/2, Side/2, Side/2, r.put(Rock))
+	r.scatter(900, 7, 0, r.put(Coal))
+	r.scatter(500, 6, 0, r.put(Gold))
+	r.scatter(100+30*min(depth, 10), 3, 0, r.put(Gem))
+	r.scatter(330, 70, 1, r.put(Floor))
+	r.scatter(90, 25, 1, func(x, y int) { r.cave.Water[y*Side+x] = 1 })
+	var huts [11 * 11]Vec
+	for i := range huts {
+		huts[i] = r.hut(8+i%11*23+r.random.IntN(11), 8+i/11*23+r.random.IntN(11))
+	}
+	// The start is the middle hut of the lattice, and the stairs are three huts away.
+	r.cave.Start, r.cave.Stairs = huts[60], huts[60+[]int{-35, -32, -14, -3, 3, 14, 32, 35}[r.random.IntN(8)]]
+	_ = foretick.SetLevel(r.srv, r.cave) // it fails only above 16 MiB
+}
+
+func (r *room) hut(x, y int) Vec {
+	square(x, y, 3, r.put(Brick))
+	square(x, y, 2, r.put(Floor))
+	r.put(Torch)(x-2, y-2)
+	foretick.Spawn(r.srv, nil, Chest{centreOf(x+2, y-2), [...]Item{Torch, Torch, Gold, Gem, Torch, Gold, Gem, Gem}, uint8(3 + r.random.IntN(6))})
+	for _, side := range [...]Vec{{3, 0}, {-3, 0}, {0, 3}, {0, -3}} {
+		at := centreOf(x, y).plus(side, 1)
+		r.put(Floor)(at.cell())
+		r.doors[at] = foretick.Get[Door](r.srv, foretick.Spawn(r.srv, nil, Door{Pos: at}))
+	}
+	return centreOf(x, y)
+}
+
+// scatter paints random walks with a square brush.
+func (r *room) scatter(walks, length, radius int, paint func(x, y int)) {
+	for range walks {
+		x, y := r.random.IntN(Side), r.random.IntN(Side)
+		for range length {
+			square(x, y, radius, paint)
+			x, y = x+r.random.IntN(3)-1, y+r.random.IntN(3)-1
+		}
+	}
+}
+
+func (r *room) put(item Item) func(x, y int) {
+	return func(x, y int) { set(r.srv, x, y, Tile{Item: item}) }
+}
+
+func square(x, y, radius int, paint func(x, y int)) {
+	for row := max(y-radius, 0); row <= min(y+radius, Side-1); row++ {
+		for column := max(x-radius, 0); column <= min(x+radius, Side-1); column++ {
+			paint(column, row)
+		}
+	}
+}
+
+func despawnAll[T any](srv *foretick.Server) {
+	for id := range foretick.All[T](srv) {
+		srv.Despawn(id)
+	}
 }
