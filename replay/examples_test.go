@@ -6,6 +6,7 @@ import (
 
 	"github.com/foretick/foretick"
 	"github.com/foretick/foretick/examples/arena"
+	"github.com/foretick/foretick/examples/mine"
 	"github.com/foretick/foretick/examples/pitch"
 	"github.com/foretick/foretick/examples/squares"
 	"github.com/foretick/foretick/examples/swarm"
@@ -64,6 +65,23 @@ func TestSwarmPlaysBackAndRerunsExactly(t *testing.T) {
 			listKind[swarm.Mote](c, add)
 			listKind[swarm.Pearl](c, add)
 		}, 2 * time.Second,
+	}.check(t)
+}
+
+// The match outlasts the lobby, so it has two levels. Only one miner digs, since a
+// playback does not show the mispredictions of a lost race.
+func TestMinePlaysBackAndRerunsExactly(t *testing.T) {
+	example[mine.Input]{
+		mine.Game, func() *foretick.Server { return mine.NewRoom(mine.Monsters) },
+		func(joinClients int) lab.Pilot[mine.Input] {
+			return [...]lab.Pilot[mine.Input]{nil, mine.Autopilot(1), nil}[joinClients]
+		},
+		func(c *foretick.Client[mine.Input], add func(foretick.ID, any)) {
+			listKind[mine.Miner](c, add)
+			listKind[mine.Monster](c, add)
+			listKind[mine.Door](c, add)
+			listKind[mine.Chest](c, add)
+		}, 24 * time.Second,
 	}.check(t)
 }
 

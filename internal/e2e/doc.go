@@ -5,7 +5,7 @@
 //   - sockets: a host and its clients, on each transport
 //   - web: transport/web in a browser
 //   - bridge: the JavaScript API
-//   - arena, pitch, squares and swarm: the examples' pages
+//   - arena, mine, pitch, squares and swarm: the examples' pages
 //   - starter: the game that "foretick new" writes
 //
 // Every test that needs chromedp belongs here. A user's go.sum lists what the tests

@@ -8,7 +8,7 @@ import { BRICK, GEM, GOLD, ITEMS, TORCH, box, paintIcon } from "./tiles.js";
 
 /** The size that the screen is laid out for. */
 const [WIDTH, HEIGHT] = [960, 540];
-const [MARGIN, MAP, PANEL] = [16, 136, "#0b0910cc"];
+const [MARGIN, MAP] = [16, 136];
 /** The bag's slots in a row, and the side of one. */
 const [ROW, SLOT] = [50, 16];
 const TICK_RATE = 30;
@@ -55,6 +55,13 @@ export class Hud {
     return pen.measureText(text).width;
   }
 
+  /** @param {number} x @param {number} y @param {number} width @param {number} height */
+  #drawPanel(x, y, width, height) {
+    box(this.#pen, "#0b0910e6", x, y, width, height);
+    Object.assign(this.#pen, { strokeStyle: "#fff2", lineWidth: 1 });
+    this.#pen.strokeRect(x, y, width, height);
+  }
+
   /** Flashes after a bite, and fades in while the miner rests. @param {number} now @param {Miner} self */
   #drawVeil(now, { Health, Rest }) {
     if (Health < this.#health) this.#hurtAt = now;
@@ -71,7 +78,7 @@ export class Hud {
     const counts = ITEMS.map(() => 0);
     for (let slot = 0; slot < Count; slot++) counts[Bag[slot]]++;
     const carried = counts.reduce((sum, count, item) => sum + count * extras.worth[item], 0);
-    box(pen, PANEL, 8, 8, 224, 106);
+    this.#drawPanel(8, 8, 224, 106);
     this.#write(Depth > 0 ? `Depth ${Depth}` : "Lobby", MARGIN, 33, { size: 20 });
     this.#write(String(seen.Match?.Score ?? 0), 224, 33, { size: 20, color: ITEMS[GOLD].color, align: "right" });
     box(pen, "#3a1519", MARGIN, 43, 208, 10);
@@ -86,10 +93,10 @@ export class Hud {
   /** @param {Miner} self @param {Cave} cave */
   #drawMap(self, { Stairs }) {
     const [pen, left, scale] = [this.#pen, WIDTH - 8 - MAP, MAP / this.#terrain.side];
-    box(pen, PANEL, left, 8, MAP, MAP + 20);
+    this.#drawPanel(left, 8, MAP, MAP + 20);
     pen.imageSmoothingEnabled = true;
     pen.drawImage(this.#terrain.overview.canvas, left, 8, MAP, MAP);
-    const dot = (/** @type {import("./game.js").Vec} */ at, /** @type {string} */ color) => box(pen, color, left + scale * at.X - 2, 6 + scale * at.Y, 4, 4);
+    const dot = (/** @type {import("./terrain.js").Vec} */ at, /** @type {string} */ color) => box(pen, color, left + scale * at.X - 2, 6 + scale * at.Y, 4, 4);
     dot(Stairs, colors.green);
     for (const miner of this.#client.seen.Miner) dot(miner.Pos, miner.own ? "#fff" : colors.blue);
     this.#write(`Stairs: ${Math.round(distance(self.Pos, Stairs))} cells`, left + MAP / 2, MAP + 22, { size: 12, color: colors.green, align: "center" });
@@ -125,7 +132,7 @@ export class Hud {
   /** Shows every slot at once. @param {Miner} self */
   #drawBag({ Bag, Count }) {
     const [pen, left, top] = [this.#pen, (WIDTH - ROW * SLOT) / 2, 150];
-    box(pen, "#0b0910f0", left - 12, top - 32, ROW * SLOT + 24, Math.ceil(Bag.length / ROW) * SLOT + 44);
+    this.#drawPanel(left - 12, top - 32, ROW * SLOT + 24, Math.ceil(Bag.length / ROW) * SLOT + 44);
     this.#write(`Bag: ${Count} of ${Bag.length} slots`, left, top - 11, { size: 15 });
     Bag.forEach((item, slot) => {
       const [x, y] = [left + (slot % ROW) * SLOT, top + Math.floor(slot / ROW) * SLOT];

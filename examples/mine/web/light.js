@@ -14,10 +14,10 @@ export class Light {
   #image = new ImageData(COLUMNS, ROWS);
   #left = 0;
   #top = 0;
-  /** The centres of the torches in range. @type {import("./game.js").Vec[]} */
+  /** The centres of the torches in range. @type {import("./terrain.js").Vec[]} */
   torches = [];
 
-  /** Starts a frame with the light of the map itself. @param {import("./terrain.js").Terrain} terrain @param {import("./game.js").Vec} centre @param {number} now */
+  /** Starts a frame with the light of the map itself. @param {import("./terrain.js").Terrain} terrain @param {import("./terrain.js").Vec} centre @param {number} now */
   begin(terrain, centre, now) {
     this.#left = Math.floor(centre.X) - COLUMNS / 2;
     this.#top = Math.floor(centre.Y) - ROWS / 2;
@@ -31,7 +31,7 @@ export class Light {
     }
   }
 
-  /** Adds a lamp, to the four cells around it so that it moves smoothly. @param {import("./game.js").Vec} at @param {number} level */
+  /** Adds a lamp, to the four cells around it so that it moves smoothly. @param {import("./terrain.js").Vec} at @param {number} level */
   add({ X, Y }, level) {
     const [x, y] = [X - 0.5 - this.#left, Y - 0.5 - this.#top];
     for (const column of [Math.floor(x), Math.ceil(x)]) {

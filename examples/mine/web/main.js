@@ -1,11 +1,11 @@
-import { open } from "foretick/demo";
+import { colors, open } from "foretick/demo";
 import { Controls } from "./controls.js";
 import { Effects } from "./effects.js";
 import { Hud } from "./hud.js";
 import { showLoading } from "./loading.js";
 import { Scene } from "./scene.js";
 import { Terrain } from "./terrain.js";
-import { COAL, GEM, GOLD, ITEMS } from "./tiles.js";
+import { GEM, GOLD, ITEMS } from "./tiles.js";
 
 /** @type {import("foretick/demo").Shell<import("./game.js").default>} */
 const shell = await open({
@@ -14,7 +14,7 @@ const shell = await open({
   unit: "cells",
   prompt: "Take over with WASD, the arrows or a click",
   legend: [
-    ["square", ITEMS[COAL].color, "Coal makes torches"],
+    ["outline", colors.grey, "Coal makes torches"],
     ["square", ITEMS[GOLD].color, "Gold and"],
     ["square", ITEMS[GEM].color, "gems score at the stairs"],
     ["disc", "#b45cd6", "Monster: hit it, or shut it out. If you faint, you lose half of your bag."],

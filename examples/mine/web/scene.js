@@ -5,7 +5,8 @@ import { Light } from "./light.js";
 import { paintChest, paintDoor, paintEyes, paintMiner, paintMonster, paintStairs, paintTorch } from "./sprites.js";
 import { ART, BEDROCK, ITEMS, box, isSolid } from "./tiles.js";
 
-/** @import { Cave, Miner, Vec } from "./game.js" */
+/** @import { Cave, Miner } from "./game.js" */
+/** @import { Vec } from "./terrain.js" */
 
 /** The cells across the screen. */
 const VIEW = 28;

@@ -4,6 +4,7 @@ import { ART, BEDROCK, ITEMS, box, isSolid, newPen, noise, tileSet } from "./til
 
 /** @typedef {import("foretick").Client<import("./game.js").default>} Client */
 /** @typedef {import("./tiles.js").Pen} Pen */
+/** @typedef {{ X: number, Y: number }} Vec */
 
 /** The side of one picture, in cells. It is that of a region. */
 const CHUNK = 16;

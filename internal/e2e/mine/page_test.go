@@ -68,7 +68,7 @@ func TestInChromium(t *testing.T) {
 	tab.Tap("KeyB")
 	holdUntil("KeyQ", "terrain.changed > 1")
 
-	tab.Wait("c.level.Depth === 1 && hud.banner === 'Depth 1' && c.seen.Match.Score >= 10")
+	tab.Wait("c.level.Depth === 1 && hud.banner === 'Depth 1' && c.seen.Match?.Score >= 10")
 	tab.Wait("sawBar && terrain.regions >= 9 && mapMatchesGrid()")
 }
 
