@@ -68,13 +68,13 @@ func TestSwarmPlaysBackAndRerunsExactly(t *testing.T) {
 	}.check(t)
 }
 
-// The match outlasts the lobby, so it has two levels. Only one miner digs, since a
-// playback does not show the mispredictions of a lost race.
+// The match outlasts the lobby, so it has two levels. Only the player at 24 frames per second
+// digs. Each of its frames starts a step, so every picture that it presses in is recorded.
 func TestMinePlaysBackAndRerunsExactly(t *testing.T) {
 	example[mine.Input]{
 		mine.Game, func() *foretick.Server { return mine.NewRoom(mine.Monsters) },
 		func(joinClients int) lab.Pilot[mine.Input] {
-			return [...]lab.Pilot[mine.Input]{nil, mine.Autopilot(1), nil}[joinClients]
+			return [...]lab.Pilot[mine.Input]{2: mine.Autopilot(2)}[joinClients]
 		},
 		func(c *foretick.Client[mine.Input], add func(foretick.ID, any)) {
 			listKind[mine.Miner](c, add)

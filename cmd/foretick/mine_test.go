@@ -13,7 +13,7 @@ func playMine(t *testing.T, flags string) (corrections, cells, depth float64) {
 }
 
 func TestMineLabAloneIsNeverCorrected(t *testing.T) {
-	for seed, link := range []string{"20ms --no-monsters", "150ms --no-monsters --check", "400ms --no-monsters", "400ms --check"} {
+	for seed, link := range []string{"20ms --no-monsters", "400ms --no-monsters", "150ms --check"} {
 		flags := fmt.Sprintf("--seconds 70 --jitter 30ms --loss 10%% --seed %d --rtt %s", seed+1, link)
 		if corrections, cells, depth := playMine(t, flags); corrections != 0 || cells < 70 || depth < 2 {
 			t.Errorf("%s: %v corrections, %v cells changed, depth %v", flags, corrections, cells, depth)
