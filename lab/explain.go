@@ -6,7 +6,6 @@ import (
 
 	"github.com/foretick/foretick"
 	"github.com/foretick/foretick/internal/client"
-	"github.com/foretick/foretick/internal/command"
 	"github.com/foretick/foretick/internal/inspect"
 	"github.com/foretick/foretick/internal/predict"
 	"github.com/foretick/foretick/internal/rules"
@@ -62,6 +61,7 @@ type action struct {
 	shared   bool   // the entity is ownerless or in a group
 	expected bool   // it changed only fields tagged server
 	loser    uint32 // the player that the entity was taken from, by a despawn or a new owner
+	written  uint64 // the entity or region of the present that the player's step changed
 }
 
 func newExplainer(room *server.Room) *explainer {
@@ -74,6 +74,7 @@ func newExplainer(room *server.Room) *explainer {
 		}
 		x.scan(rule)
 	}
+	room.On.Wrote = func(player uint32, id uint64) { x.noteIf(true, action{player: player, written: id}) }
 	return x
 }
 
@@ -153,10 +154,13 @@ func (x *explainer) after(tick int64) int {
 
 // explain finds the cause of a correction among the actions after one tick, up to another.
 // found has the causes that the client's own state shows.
-func (x *explainer) explain(e Explanation, commands *command.ClientQueue, from, to int64, shared bool, found map[Cause]bool) {
+func (x *explainer) explain(e Explanation, core *client.Client, from, to int64, shared bool, found map[Cause]bool) {
 	var neighbours []Touch // of other entities that the same steps ran on, or of fields tagged server
 	for _, d := range x.actions[x.after(min(from, to)):x.after(to)] {
 		switch ofPlayer := d.player == uint32(e.Player); {
+		case d.written != 0:
+			// If the client predicted the same write, it saw nothing change.
+			found[ChangedPresent] = found[ChangedPresent] || !ofPlayer && core.Mirror().WasRead(d.written, from*x.room.Game.StepsPerTick)
 		case d.entity == uint64(e.Entity) && d.expected && d.touch.Field != e.Field:
 			neighbours = appendOnce(neighbours, d.touch)
 		case d.entity == uint64(e.Entity):
@@ -165,7 +169,7 @@ func (x *explainer) explain(e Explanation, commands *command.ClientQueue, from, 
 			neighbours = appendOnce(neighbours, d.touch)
 		case d.cause == SharedEntity:
 			found[d.cause] = found[d.cause] || shared && !ofPlayer
-		case d.cause == MissingInput && !commands.HasInputBy(d.step): // The client ran it with no input too.
+		case d.cause == MissingInput && !core.Prediction.Commands.HasInputBy(d.step): // The client ran it with no input too.
 		case ofPlayer:
 			found[d.cause] = true
 		}
@@ -233,6 +237,6 @@ func (p *Player[I]) explainCorrections() {
 			CutText: cutText, ChangedPresent: presentChanged, MissingPresent: guessed || x.lacksSearched(core),
 			UnpredictedEntity: shared && x.lacksShared(timeline) || lacksBase(&core.Prediction, c.Entity),
 		}
-		x.explain(Explanation{Correction: c, Player: p.Client.ID(), At: p.lab.now}, core.Prediction.Commands, p.compared, core.Snapshots.ReconciledTick(), shared, found)
+		x.explain(Explanation{Correction: c, Player: p.Client.ID(), At: p.lab.now}, core, p.compared, core.Snapshots.ReconciledTick(), shared, found)
 	})
 }

@@ -174,6 +174,12 @@ func (m *Mirror) update(e *entry, words []int64, snapshot int64, p *Progress) (r
 	return replay || m.wasRead(e, p.Step)
 }
 
+// WasRead reports whether a step from the given one on has read an entity or a region.
+func (m *Mirror) WasRead(id uint64, step int64) bool {
+	e := m.entries[id]
+	return e != nil && m.wasRead(e, step)
+}
+
 // wasRead reports whether a step from the given one on has read an entry, or has searched where it is.
 func (m *Mirror) wasRead(e *entry, step int64) bool {
 	if e.kind.Grid != nil {

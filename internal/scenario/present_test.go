@@ -265,3 +265,18 @@ func TestCheckModeFindsAnEditThatIsNotDeterministic(t *testing.T) {
 	r.press(r.join(steady), 1)
 	says(t, found, "Tile.Cell at 1, 1")
 }
+
+// The loser's own write equals the winner's, so its client sees nothing change.
+func TestLosingACellInTheSameStepIsExplained(t *testing.T) {
+	c := newCave(t)
+	c.corridor(40, 39, 40)
+	link := network.Conditions{RTT: 100 * ms}
+	first, second := c.enter(link, 40, 40), c.enter(link, 40, 40)
+	var causes []lab.Cause
+	c.Explain(func(e lab.Explanation) { causes = append(causes, e.Cause) })
+	c.Run(2 * time.Second)
+	first.input.Act, second.input.Act = actDig, actDig
+	c.Run(time.Second)
+	equal(t, "the stone of both", c.miner(first).Stone+c.miner(second).Stone, 1)
+	equal(t, "the corrections", fmt.Sprint(causes), fmt.Sprint([]lab.Cause{lab.ChangedPresent}))
+}

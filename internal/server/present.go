@@ -106,6 +106,9 @@ func (s *presentSource) WriteCell(kind *rules.Kind, region, place int, words []i
 func (s *presentSource) wrote(id uint64) {
 	if s.player != nil {
 		s.player.Client.Viewer.Wrote(id)
+		if f := s.room.On.Wrote; f != nil {
+			f(s.player.ID, id)
+		}
 		return
 	}
 	for _, p := range s.room.Players {

@@ -47,6 +47,7 @@ type Callbacks struct {
 	AfterRule   func(rule string, kind *rules.Kind)
 	EventSent   func(kind *rules.Kind, value unsafe.Pointer)
 	EditClamped func(id uint64, err *schema.RangeError)
+	Wrote       func(player uint32, id uint64) // gets each entity or region of the present that a player's step changes
 
 	calls int64 // of afterRule; while it stays the same, only steps change the world
 }
