@@ -72,7 +72,7 @@ func TestSwarmPlaysBackAndRerunsExactly(t *testing.T) {
 // digs. Each of its frames starts a step, so every picture that it presses in is recorded.
 func TestMinePlaysBackAndRerunsExactly(t *testing.T) {
 	example[mine.Input]{
-		mine.Game, func() *foretick.Server { return mine.NewRoom(mine.Monsters) },
+		mine.Game, func() *foretick.Server { return mine.NewRoom(200) },
 		func(joinClients int) lab.Pilot[mine.Input] {
 			return [...]lab.Pilot[mine.Input]{2: mine.Autopilot(2)}[joinClients]
 		},

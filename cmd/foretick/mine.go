@@ -52,7 +52,7 @@ func mineRoom(noMonsters bool) func() *foretick.Server {
 	if noMonsters {
 		return func() *foretick.Server { return mine.NewRoom(0) }
 	}
-	return func() *foretick.Server { return mine.NewRoom(mine.Monsters) }
+	return func() *foretick.Server { return mine.NewRoom(200) }
 }
 
 func mineLab(cmd *labCommand) (fmt.Stringer, error) {

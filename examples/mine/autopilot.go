@@ -10,6 +10,9 @@ import (
 type pilot struct {
 	client *foretick.Client[Input]
 	self   Miner
+	// detour is where it goes first on each level, from the start, so that several pilots spread out.
+	detour Vec
+	passed *Cave // the last level on which it has been there
 	// These are the times since it last pressed Use, and last built.
 	sinceUse, sinceBuilt time.Duration
 	builds               int
@@ -17,8 +20,9 @@ type pilot struct {
 
 // Autopilot returns a pilot that plays by what its client has drawn. It fights
 // what is close, digs the ore and opens the chests nearby, and heads for the stairs.
-func Autopilot(int) func(*foretick.Client[Input], time.Duration) Input {
-	return new(pilot).play
+func Autopilot(seat int) func(*foretick.Client[Input], time.Duration) Input {
+	detours := [...]Vec{{}, {20, 0}, {-20, 0}, {0, 20}, {0, -20}, {20, 20}, {-20, -20}, {20, -20}, {-20, 20}}
+	return (&pilot{detour: detours[seat%len(detours)]}).play
 }
 
 func (p *pilot) play(c *foretick.Client[Input], dt time.Duration) Input {
@@ -36,17 +40,17 @@ func (p *pilot) play(c *foretick.Client[Input], dt time.Duration) Input {
 	return p.advance(p.heading(p.goal()))
 }
 
-// goal returns the nearest thing worth having, or else the stairs. While a
-// countdown runs, plain rock will do.
+// goal returns the nearest thing worth having, or else its destination. While
+// a countdown runs, plain rock will do.
 func (p *pilot) goal() Vec {
-	goal, nearest := foretick.LevelOf[Cave](p.client).Stairs, float32(7)
+	goal, nearest := p.destination(), float32(7)
 	consider := func(at Vec) {
-		if d := at.distance(p.self.Pos.centre()); d < nearest {
+		if d := at.distance(p.self.Pos.centre()); d < nearest && !p.isTaken(at) {
 			goal, nearest = at, d
 		}
 	}
 	for _, chest := range foretick.Seen[Chest](p.client) {
-		if chest.Count > 0 && p.self.Count < Slots {
+		if chest.Count > 0 && p.self.Count < slots {
 			consider(chest.Pos)
 		}
 	}
@@ -59,6 +63,28 @@ func (p *pilot) goal() Vec {
 		}
 	})
 	return goal
+}
+
+func (p *pilot) destination() Vec {
+	cave := foretick.LevelOf[Cave](p.client)
+	detour := cave.Start.plus(p.detour, 1)
+	if detour.distance(p.self.Pos) < 6 {
+		p.passed = cave
+	}
+	if p.passed != cave && p.detour != (Vec{}) {
+		return detour
+	}
+	return cave.Stairs
+}
+
+// isTaken reports whether another miner is nearer to a place.
+func (p *pilot) isTaken(at Vec) bool {
+	for id := range foretick.Near[Miner](p.client, at.point(), at.distance(p.self.Pos)) {
+		if !p.client.Owns(id) {
+			return true
+		}
+	}
+	return false
 }
 
 // heading returns the axis along which the goal is further.

@@ -1,5 +1,4 @@
-// Package mine is a co-op game of digging and building. Miners gather treasure,
-// keep monsters out, and find the stairs to a deeper cave. Lengths are in cells.
+// Package mine is a co-op game of digging, building and going deeper. Its lengths are in cells.
 package mine
 
 import (
@@ -10,8 +9,9 @@ import (
 	"github.com/foretick/foretick/level"
 )
 
-// The side of the map, the slots of a bag, a miner's full health, and the monsters of a full cave.
-const Side, Slots, MaxHealth, Monsters = 256, 400, 100, 200
+// Side is that of the square map.
+const Side = 256
+const slots, maxHealth = 400, 100
 const tickRate, stepsPerTick, swingSteps, restSteps = 30, 2, 11, 120
 
 // An Item fills a cell, or a slot of a bag.
@@ -85,7 +85,7 @@ type Miner struct {
 	Rest     uint8       // steps until it can move, while a new place comes into view
 	Health   int8        `net:"server"`
 	Faints   int64       `net:"server,owner"` // the step at which it is carried back to the start
-	Bag      [Slots]Item `net:"len=Count,max=7,owner"`
+	Bag      [slots]Item `net:"len=Count,max=7,owner"`
 	Count    uint16      `net:"owner"`
 }
 
@@ -169,7 +169,7 @@ func (m *Miner) use(s *foretick.Step) {
 		foretick.Edit[Door](s, id).Open = !door.Open
 	}
 	for id := range foretick.PresentNear[Chest](s, m.Pos.point(), 1.6) {
-		for chest := foretick.Edit[Chest](s, id); chest.Count > 0 && m.Count < Slots; chest.Count-- {
+		for chest := foretick.Edit[Chest](s, id); chest.Count > 0 && m.Count < slots; chest.Count-- {
 			m.take(chest.Loot[chest.Count-1])
 		}
 	}

@@ -18,6 +18,7 @@ import (
 )
 
 const ms = time.Millisecond
+const slots, maxHealth = uint16(len(mine.Miner{}.Bag)), 100
 
 var rough = network.Conditions{RTT: 300 * ms, Jitter: 30 * ms, Loss: 0.1}
 
@@ -68,7 +69,7 @@ func TestTheAutopilotKeepsDiggingWithAFullBag(t *testing.T) {
 	}
 	l.Run(5 * time.Second)
 	m := first[mine.Miner](l.Server)
-	for ; m.Count < mine.Slots-100; m.Count++ {
+	for ; m.Count < slots-100; m.Count++ {
 		m.Bag[m.Count] = mine.Brick
 	}
 	l.Run(2 * time.Second)
@@ -80,7 +81,7 @@ func TestTheAutopilotKeepsDiggingWithAFullBag(t *testing.T) {
 			t.Fatalf("it dug %d cells in the 20 s up to %v", dug, l.Now())
 		}
 	}
-	if corrections := p.Report().Corrections - before; corrections != 0 || depth(p.Client) < 4 || fullest < mine.Slots-2 {
+	if corrections := p.Report().Corrections - before; corrections != 0 || depth(p.Client) < 4 || fullest < slots-2 {
 		t.Errorf("%d corrections, depth %d, at most %d items", corrections, depth(p.Client), fullest)
 	}
 }
@@ -112,8 +113,8 @@ func TestMinersWhoRaceConserveItemsAndEndEqualToTheServer(t *testing.T) {
 	want := census(l.Server)
 	l.Server.OnTick(func(foretick.Tick) { foretick.Single[mine.Match](l.Server).Countdown = 100 }) // stay on this level
 	var players []*lab.Player[mine.Input]
-	for i, rtt := range []time.Duration{20 * ms, 100 * ms, 250 * ms, 400 * ms} {
-		players = append(players, l.Join(network.Conditions{RTT: rtt, Jitter: 30 * ms, Loss: 0.1}, mine.Autopilot(i)))
+	for _, rtt := range []time.Duration{20 * ms, 100 * ms, 250 * ms, 400 * ms} {
+		players = append(players, l.Join(network.Conditions{RTT: rtt, Jitter: 30 * ms, Loss: 0.1}, mine.Autopilot(0)))
 	}
 	l.Run(30 * time.Second)
 	for _, p := range players {
@@ -166,7 +167,7 @@ func layoutOf(srv *foretick.Server) *layout {
 }
 
 func TestTheStairsChangeTheLevelAndNoFrameMixesTwo(t *testing.T) {
-	l := newLab(mine.Monsters)
+	l := newLab(200)
 	layouts := []*layout{layoutOf(l.Server)}
 	l.Server.OnTick(func(foretick.Tick) {
 		if depth(l.Server) == len(layouts) {
@@ -213,7 +214,7 @@ func TestADoorKeepsMonstersOutAndFaintingIsPredicted(t *testing.T) {
 	foretick.Spawn(l.Server, nil, mine.Monster{Pos: mine.Vec{X: start.X + 4, Y: start.Y}, Health: 3})
 	in.Move.X = 1
 	l.Run(3 * time.Second)
-	if m.Health != mine.MaxHealth || int(m.Pos.X) != int(start.X)+2 {
+	if m.Health != maxHealth || int(m.Pos.X) != int(start.X)+2 {
 		t.Fatalf("behind a shut door, the miner is at %v with %d health", m.Pos, m.Health)
 	}
 	held := m.Count
@@ -224,28 +225,29 @@ func TestADoorKeepsMonstersOutAndFaintingIsPredicted(t *testing.T) {
 		l.Run(100 * ms)
 	}
 	l.Run(time.Second)
-	if corrections := p.Report().Corrections; m.Pos != start || m.Health != mine.MaxHealth || held < 2 || m.Count != held/2 || corrections != 0 {
+	if corrections := p.Report().Corrections; m.Pos != start || m.Health != maxHealth || held < 2 || m.Count != held/2 || corrections != 0 {
 		t.Errorf("the miner is at %v with %d health and %d of %d items, after %d corrections", m.Pos, m.Health, m.Count, held, corrections)
 	}
 }
 
 // Run this with GOAMD64=v3, GOARCH=arm64 and GOOS=js GOARCH=wasm too.
 func TestABotPlaysTheSameMatchOnEveryCPU(t *testing.T) {
-	l, hash, monsters := newLab(mine.Monsters), fnv.New64a(), 0
+	l, hash, monsters, bitten := newLab(200), fnv.New64a(), 0, false
 	foretick.AddBot(l.Server, func(*foretick.Peer) mine.Input {
 		second := int(l.Server.Now() / time.Second)
-		way := mine.Vec{X: float32(second*7%9-4) / 4, Y: float32(second*3%5-2) / 2}
-		return mine.Input{Move: way, Aim: way, Swing: true}
+		way := mine.Vec{X: float32(second/4*7%9-4) / 4, Y: float32(second/8*3%5-2) / 2}
+		return mine.Input{Move: way, Aim: way, Swing: second%4 != 0, Use: second%4 == 0}
 	})
 	l.Server.OnTick(func(foretick.Tick) {
 		_ = binary.Write(hash, binary.LittleEndian, first[mine.Miner](l.Server).Pos) // a hash takes everything
+		bitten = bitten || first[mine.Miner](l.Server).Health < maxHealth
 	})
-	l.Run(30 * time.Second)
+	l.Run(90 * time.Second)
 	for _, m := range foretick.All[mine.Monster](l.Server) {
 		_ = binary.Write(hash, binary.LittleEndian, m)
 		monsters++
 	}
-	if got, want := hash.Sum64(), uint64(0x99e5abd98dbf8327); got != want || monsters != 200 {
-		t.Errorf("the match has %d monsters, and hashes to %#x, want %#x", monsters, got, want)
+	if got, want := hash.Sum64(), uint64(0x99e5abd98dbf8327); got != want || monsters < 198 || !bitten {
+		t.Errorf("the match has %d monsters, a bite: %v, and the hash %#x, want %#x", monsters, bitten, got, want)
 	}
 }

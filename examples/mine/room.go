@@ -21,12 +21,12 @@ type room struct {
 	monsters int
 }
 
-// NewRoom returns a room whose caves keep that many monsters.
+// NewRoom returns a room whose caves keep that many monsters. The full game has 200.
 func NewRoom(monsters int) *foretick.Server {
 	r := &room{srv: Game.NewServer(), random: rand.New(rand.NewPCG(1, 0)), monsters: monsters}
 	r.srv.SetInterest(foretick.Interest{Radius: 24, Hysteresis: 3})
 	r.srv.OnJoin(func(p *foretick.Peer) {
-		foretick.Spawn(r.srv, p, Miner{Pos: r.cave.Start, Rest: restSteps, Health: MaxHealth})
+		foretick.Spawn(r.srv, p, Miner{Pos: r.cave.Start, Rest: restSteps, Health: maxHealth})
 	})
 	foretick.Judge(r.srv, r.hit)
 	r.srv.OnTick(r.tickMiners)
@@ -43,7 +43,7 @@ func (r *room) enter(depth int) {
 			foretick.Single[Match](r.srv).Score += Worth[item]
 		}
 		m.Count = uint16(len(slices.DeleteFunc(m.Bag[:m.Count], func(i Item) bool { return Worth[i] > 0 })))
-		m.Pos, m.Health, m.Faints, m.Rest = r.cave.Start, MaxHealth, 0, restSteps
+		m.Pos, m.Health, m.Faints, m.Rest = r.cave.Start, maxHealth, 0, restSteps
 	}
 }
 
@@ -52,8 +52,8 @@ func (r *room) tickMiners(t foretick.Tick) {
 	for id, m := range foretick.All[Miner](r.srv) {
 		switch {
 		case m.Health == 0 && step > m.Faints:
-			m.Health = MaxHealth
-		case m.Health > 0 && m.Health < MaxHealth && t.Number%10 == 0:
+			m.Health = maxHealth
+		case m.Health > 0 && m.Health < maxHealth && t.Number%10 == 0:
 			m.Health++
 		case match.Countdown == 0 && r.cave.Depth == 0 && !r.srv.Owner(id).Loading():
 			match.Countdown = 10 * tickRate
@@ -75,7 +75,7 @@ func (r *room) tickMonsters(t foretick.Tick) {
 	}
 	for range missing {
 		if at := centreOf(40+r.random.IntN(176), 40+r.random.IntN(176)); !r.blocked(at) && r.nearest(at, 16) == nil {
-			foretick.Spawn(r.srv, nil, Monster{Pos: at, Health: 3})
+			foretick.Spawn(r.srv, nil, Monster{Pos: at, Health: int8(min(2+r.cave.Depth, 6))})
 		}
 	}
 }
@@ -83,10 +83,10 @@ func (r *room) tickMonsters(t foretick.Tick) {
 // chase moves a monster. Its own clock, in ticks, times its wandering and its bites.
 func (r *room) chase(m *Monster, t foretick.Tick, clock int64) {
 	direction := Vec{float32(clock/20*7%9-4) / 8, float32(clock/31*5%9-4) / 8}
-	if prey := r.nearest(m.Pos, 10); prey != nil {
+	if prey := r.nearest(m.Pos, 12); prey != nil {
 		direction = prey.Pos.plus(m.Pos, -1).capped().plus(direction, 0.6)
 		if clock%20 == 0 && prey.Rest == 0 && prey.Pos.distance(m.Pos) < 0.8 {
-			prey.Health = max(0, prey.Health-15)
+			prey.Health = max(0, prey.Health-20)
 			if prey.Health == 0 {
 				prey.Faints = (t.Number + tickRate) * stepsPerTick // so far ahead that the client predicts it
 			}

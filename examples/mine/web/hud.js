@@ -82,7 +82,7 @@ export class Hud {
     this.#write(Depth > 0 ? `Depth ${Depth}` : "Lobby", MARGIN, 33, { size: 20 });
     this.#write(String(seen.Match?.Score ?? 0), 224, 33, { size: 20, color: ITEMS[GOLD].color, align: "right" });
     box(pen, "#3a1519", MARGIN, 43, 208, 10);
-    box(pen, colors.red, MARGIN, 43, (208 * Health) / extras.maxHealth, 10);
+    box(pen, colors.red, MARGIN, 43, (208 * Health) / 100, 10);
     [BRICK, TORCH, GOLD, GEM].forEach((item, i) => {
       paintIcon(pen, item, MARGIN + 54 * i, 62, 20);
       this.#write(String(counts[item]), MARGIN + 54 * i + 22, 77);

@@ -25,5 +25,5 @@ func rules(c *foretick.Client[mine.Input]) any {
 	for _, score := range mine.Worth {
 		worth = append(worth, score)
 	}
-	return map[string]any{"maxHealth": mine.MaxHealth, "worth": worth, "target": target}
+	return map[string]any{"worth": worth, "target": target}
 }

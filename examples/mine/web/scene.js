@@ -77,7 +77,7 @@ export class Scene {
     for (const { id, Pos } of seen.Monster) this.#at(Pos, () => paintMonster(pen, now / 90 + id, this.#effects.isStruck(id)));
     for (const miner of seen.Miner) {
       this.#at(miner.Pos, () => paintMiner(pen, miner, miner.own ? colors.green : colors.blue));
-      if (!miner.own) this.#at(miner.Pos, () => box(pen, colors.red, -6, -13, (12 * miner.Health) / this.#client.extras.maxHealth, 1.5));
+      if (!miner.own) this.#at(miner.Pos, () => box(pen, colors.red, -6, -13, (12 * miner.Health) / 100, 1.5));
     }
   }
 

@@ -76,7 +76,7 @@ func TestScreenshot(t *testing.T) {
 	if *screenshot == "" {
 		t.Skip("give -screenshot FILE")
 	}
-	newRoom := func() *foretick.Server { return mine.NewRoom(mine.Monsters) }
+	newRoom := func() *foretick.Server { return mine.NewRoom(200) }
 	tab := demotest.Serve(t, site.Demo, newRoom).Open(chromium.Start(t), t, "latency=50")
 	tab.Do(chromedp.EmulateViewport(1440, 900))
 	tab.Run(helpers)
