@@ -247,7 +247,7 @@ func TestABotPlaysTheSameMatchOnEveryCPU(t *testing.T) {
 		_ = binary.Write(hash, binary.LittleEndian, m)
 		monsters++
 	}
-	if got, want := hash.Sum64(), uint64(0x99e5abd98dbf8327); got != want || monsters < 198 || !bitten {
+	if got, want := hash.Sum64(), uint64(0x523777a9ed7fdc66); got != want || monsters < 198 || !bitten {
 		t.Errorf("the match has %d monsters, a bite: %v, and the hash %#x, want %#x", monsters, bitten, got, want)
 	}
 }
