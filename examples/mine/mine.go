@@ -11,7 +11,7 @@ import (
 
 // Side is that of the square map.
 const Side = 256
-const slots, maxHealth = 400, 100
+const slots, maxHealth = 1000, 100
 const tickRate, stepsPerTick, swingSteps, restSteps = 30, 2, 11, 120
 
 // An Item fills a cell, or a slot of a bag.
