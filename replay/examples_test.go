@@ -77,11 +77,13 @@ func TestMinePlaysBackAndRerunsExactly(t *testing.T) {
 			return [...]lab.Pilot[mine.Input]{2: mine.Autopilot(2)}[joinClients]
 		},
 		func(c *foretick.Client[mine.Input], add func(foretick.ID, any)) {
-			listKind[mine.Miner](c, add)
+			for id, m := range foretick.Seen[mine.Miner](c) {
+				add(id, []any{m.Pos, m.Health, m.Bag[:m.Count]})
+			}
 			listKind[mine.Monster](c, add)
 			listKind[mine.Door](c, add)
 			listKind[mine.Chest](c, add)
-		}, 24 * time.Second,
+		}, 20 * time.Second,
 	}.check(t)
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -19,6 +20,12 @@ func TestMineLabAloneIsNeverCorrected(t *testing.T) {
 			t.Errorf("%s: %v corrections, %v cells changed, depth %v", flags, corrections, cells, depth)
 		}
 	}
+}
+
+func TestAMineWithNoMonstersRunsAgainWithNone(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "match.ftr")
+	succeeds(t, "lab", "mine", "--no-monsters", "--seconds", "12", "--record", path) // past the lobby
+	succeeds(t, "replay", path, "--check")
 }
 
 func TestNoMonstersIsOnlyForMine(t *testing.T) {

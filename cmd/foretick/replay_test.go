@@ -10,7 +10,7 @@ import (
 
 func TestEachLabRecordsAMatchThatRunsAgain(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "match.ftr")
-	for _, game := range []string{"squares", "squares --no-shove --delay 150ms", "arena", "arena --no-rewind", "pitch", "swarm", "mine", "mine --no-monsters"} {
+	for _, game := range []string{"squares", "squares --no-shove --delay 150ms", "arena", "arena --no-rewind", "pitch", "swarm", "mine"} {
 		succeeds(t, append(strings.Fields("lab "+game+" --players 2 --loss 5% --seconds 2.5 --record"), path)...)
 		if got := figures(t, "replay", path, "--check")["seconds"]; got != 2.5 {
 			t.Errorf("%s has %v seconds", game, got)

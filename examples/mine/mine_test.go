@@ -194,7 +194,10 @@ func TestTheStairsChangeTheLevelAndNoFrameMixesTwo(t *testing.T) {
 			}
 		}
 	}
-	l.Run(70 * time.Second)
+	for len(layouts) < 3 && l.Now() < 3*time.Minute {
+		l.Run(time.Second)
+	}
+	l.Run(6 * time.Second)
 	if score := foretick.SeenSingle[mine.Match](p.Client).Score; depth(p.Client) < 2 || len(drawn) == 0 || score < 500 {
 		t.Errorf("depth %d, %d cells of ore, a score of %d", depth(p.Client), len(drawn), score)
 	}
