@@ -10,7 +10,7 @@ import { BRICK, GEM, GOLD, ITEMS, TORCH, box, paintIcon } from "./tiles.js";
 const [WIDTH, HEIGHT] = [960, 540];
 const [MARGIN, MAP] = [16, 136];
 /** The bag's slots in a row, and the side of one. */
-const [ROW, SLOT] = [50, 16];
+const [ROW, SLOT] = [50, 13];
 const TICK_RATE = 30;
 const KEYS = [["WASD", "walk"], ["Click or Space", "dig, fight"], ["Right click or Q", "wall"], ["F", "torch"], ["E", "door, chest"], ["B", "bag"]];
 
@@ -131,7 +131,7 @@ export class Hud {
 
   /** Shows every slot at once. @param {Miner} self */
   #drawBag({ Bag, Count }) {
-    const [pen, left, top] = [this.#pen, (WIDTH - ROW * SLOT) / 2, 150];
+    const [pen, left, top] = [this.#pen, (WIDTH - ROW * SLOT) / 2, 196];
     this.#drawPanel(left - 12, top - 32, ROW * SLOT + 24, Math.ceil(Bag.length / ROW) * SLOT + 44);
     this.#write(`Bag: ${Count} of ${Bag.length} slots`, left, top - 11, { size: 15 });
     Bag.forEach((item, slot) => {
