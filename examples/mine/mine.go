@@ -82,7 +82,7 @@ type Miner struct {
 	Pos      Vec         `net:"position,step=0.02"`
 	Aim      Vec         `net:"step=0.1"`
 	Cooldown uint8       // steps until it can swing or build
-	Rest     uint8       // steps until it can move, while a new place comes into view
+	Rest     uint8       // steps for which it is safe and stands still, behind a title card
 	Health   int8        `net:"server"`
 	Faints   int64       `net:"server,owner"` // the step at which it is carried back to the start
 	Bag      [slots]Item `net:"len=Count,max=7,owner"`

@@ -7,6 +7,9 @@ import (
 	"github.com/foretick/foretick/internal/world"
 )
 
+// nearShare is the share of the radius within which an editable entity is sent ahead of others as it enters.
+const nearShare = 0.25
+
 // relevance adds replicas to one client's tables as entities enter its area of interest,
 // and removes them as they leave it.
 type relevance struct {
@@ -196,6 +199,10 @@ func (rv *relevance) enter(eh *entityHistory, level schema.Level, wasPredicted b
 	}
 	if r := rv.tables.tableFor(level).enter(rv.store.levelOf(eh, level, false), level, since); r != nil {
 		r.ranged = rv.area.limits(eh) && eh.owner != rv.tables.peer
+	}
+	// A player that joins or teleports next to a door must not be predicted through it.
+	if near := nearShare * rv.area.radius(); eh.entity.Kind.Editable && rv.area.distanceSquared(eh.public.x, eh.public.y) < near*near {
+		rv.required.Require(forBlocking, eh.entity.ID, 0)
 	}
 }
 

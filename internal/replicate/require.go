@@ -9,9 +9,12 @@ import (
 
 // Each stream has a queue of the entities that its records require.
 const (
-	// forContinuity is one more queue, which keeps an entity on the screen. It is for the
-	// base of a rider, and for an entity that the client has stopped predicting.
-	forContinuity = link.Streams
+	// forBlocking is one more queue, for the editable entities around a player. They are small, and
+	// leave the rest of their share to the next.
+	forBlocking = link.Streams
+	// forContinuity keeps an entity on the screen. It is for the base of a rider, for an entity
+	// that the client has stopped predicting, and for the regions under a player.
+	forContinuity = forBlocking + 1
 	purposes      = forContinuity + 1
 )
 

@@ -48,7 +48,7 @@ func TestAShellBeyondTheKnownCellsExplodesOnceAndCorrectsNobody(t *testing.T) {
 		foretick.OnEvent(p.Client, func(_ Blast, o foretick.Outcome) { statuses = append(statuses, o.Status) })
 		r.press(p, 1)
 		r.Run(6 * time.Second)
-		equal(t, "the events", fmt.Sprint(statuses), want)
+		equal(t, "the events", fmt.Sprintf("%d", statuses), want)
 		equal(t, "corrections", p.corrections(), 0)
 	}
 }

@@ -280,3 +280,21 @@ func TestLosingACellInTheSameStepIsExplained(t *testing.T) {
 	equal(t, "the stone of both", c.miner(first).Stone+c.miner(second).Stone, 1)
 	equal(t, "the corrections", fmt.Sprint(causes), fmt.Sprint([]lab.Cause{lab.ChangedPresent}))
 }
+
+func TestAGateBesideAJoiningPlayerArrivesWithIt(t *testing.T) {
+	c, d := newCave(t, foretick.Replicated[Monster]()), newDice(1)
+	for i := range caveSide * 64 {
+		c.set(i%caveSide, i/caveSide, Tile(d.IntN(3)))
+	}
+	c.corridor(32, 30, 50)
+	c.addMonsters(600, 100)
+	foretick.Spawn(c.Server, nil, Gate{X: 33, Y: 32.5})
+	c.Server.OnJoin(func(p *foretick.Peer) { foretick.Spawn(c.Server, p, Miner{X: 32.5, Y: 32.5}) })
+	for range 30 {
+		p := c.connect(network.Conditions{RTT: 400 * ms, Loss: 0.1})
+		p.input.Move = 1
+		c.Run(3 * time.Second)
+		equal(t, "corrections", p.corrections(), 0)
+		p.Client.Close()
+	}
+}
