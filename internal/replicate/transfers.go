@@ -1,6 +1,7 @@
 package replicate
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/foretick/foretick/internal/snapshot"
@@ -21,7 +22,7 @@ type transfers struct {
 	store  *Store
 	tables *tables
 	acks   *acks
-	queue  []*transfer // own entities first, and otherwise the oldest
+	queue  []*transfer // in the order of byTurn
 	taken  uint32      // the set of slots
 	credit int         // bits that may be sent; negative for a debt
 
@@ -89,15 +90,8 @@ func (ts *transfers) measure(t *table, index int32, spare int) int {
 }
 
 func (ts *transfers) add(t *table, index int32) {
-	tr, at := &transfer{table: t, index: index, queued: ts.store.now, slot: -1}, len(ts.queue)
-	if tr.isOwn() {
-		for at = 0; at < len(ts.queue) && ts.queue[at].isOwn(); {
-			at++
-		}
-	}
-	ts.queue = append(ts.queue, nil)
-	copy(ts.queue[at+1:], ts.queue[at:])
-	ts.queue[at] = tr
+	tr := &transfer{table: t, index: index, queued: ts.store.now, slot: -1}
+	ts.queue = append(ts.queue, tr)
 	t.inTransfer.add(index)
 	ts.start(tr)
 }
@@ -151,6 +145,12 @@ func (ts *transfers) plan(sel *selection, chosen bitset, room, least int) {
 			ts.ownBehind = ts.ownBehind || needed
 		}
 	}
+	slices.SortStableFunc(ts.queue, byTurn)
+}
+
+// byTurn puts own entities first, and otherwise the oldest round. So values that keep changing take turns.
+func byTurn(a, b *transfer) int {
+	return cmp.Or(cmp.Compare(flag(b.isOwn()), flag(a.isOwn())), cmp.Compare(max(a.queued, a.from), max(b.queued, b.from)))
 }
 
 // planEntry prepares the entry of a transfer whose chunks have arrived. If the entity has

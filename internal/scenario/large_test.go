@@ -174,6 +174,34 @@ func TestAValueThatChangesFasterThanTheBudgetStillAdvances(t *testing.T) {
 	}
 }
 
+func TestValuesThatKeepChangingTakeTurns(t *testing.T) {
+	r := emptyRoom(t, foretick.Config{}, foretick.Replicated[Page]())
+	r.Server.OnJoin(func(p *foretick.Peer) { p.SetBudget(8000) })
+	for range 8 {
+		foretick.Spawn(r.Server, nil, Page{})
+	}
+	r.Server.OnTick(func(now foretick.Tick) {
+		for _, page := range foretick.All[Page](r.Server) {
+			*page = pageOf(uint32(now.Number))
+		}
+	})
+	p := r.watch(plainLink)
+	r.Run(15 * time.Second)
+	equal(t, "pages drawn", count(foretick.Seen[Page](p.Client)), 8)
+	for _, page := range foretick.Seen[Page](p.Client) {
+		between(t, "the tick of a page, of 450", int(page.Seed), 150, 450)
+	}
+}
+
+func TestAPredictedEntityThatKeepsChangingLeavesRoomForOtherValues(t *testing.T) {
+	r := porterRoom(t, 16_000, foretick.Replicated[Page]())
+	p, _ := r.joinPorter(plainLink)
+	p.eachFrame(func() { p.input.Act = actRestock })
+	r.Run(time.Second)
+	id := foretick.Spawn(r.Server, nil, pageOf(1))
+	r.until("the page arrives", 3*time.Second, func() bool { return shows[Page](p.Client, id) })
+}
+
 // Porter is a predicted entity that is larger than a packet.
 type Porter struct {
 	X, Y float32     `net:"step=0.01,position"`
