@@ -56,7 +56,6 @@ func Connect(c *Client, conn transport.Conn) *Connection {
 		client: c, Join: Join{digest: wire.NewDigest(c.Game.Lines)}, Socket: Socket{conn: conn, Timeout: c.Game.Timeout},
 		Timing: newTiming(c.Game.Rates), Delay: c.Game.Delay,
 	}
-	co.streams.Level.Exists = c.Game.Level != nil
 	c.Source = co
 	return co
 }
@@ -227,8 +226,9 @@ func (co *Connection) readSnapshot(r *bits.Reader, h *snapshot.Header, arrived t
 	co.end.closing = co.end.closing || h.Closing
 	co.isFull = co.isFull || h.Part == snapshot.MaxParts-1
 	if h.Part == 0 || h.Streams {
-		co.readStreams(r, h.Streams)
+		co.readStreams(r, h)
 	}
+	co.takeLevel(h.Loading)
 	if h.Part == 0 && c.Game.Shares {
 		s.SharedStep = s.Step + int64(h.StepsDue) - int64(r.Count(0, int(h.StepsDue)))
 	}
@@ -265,12 +265,11 @@ func (co *Connection) beginSnapshot(h *snapshot.Header, n int64, arrived time.Du
 }
 
 // readStreams reads the reliable data of a part. A first part with none says that all has arrived.
-func (co *Connection) readStreams(r *bits.Reader, present bool) {
+func (co *Connection) readStreams(r *bits.Reader, h *snapshot.Header) {
 	var behind [link.Streams]bool
-	if present {
-		behind = co.streams.Read(r, co.Timing.Now)
+	if h.Streams {
+		behind = co.streams.Read(r, co.Timing.Now, h.Loading)
 	}
-	co.takeLevel(present)
 	for stream := range link.Messages {
 		co.takeEvents(stream)
 		// The snapshots of a closing connection do not say how far the steps got.

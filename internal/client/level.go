@@ -6,6 +6,7 @@ import (
 	"github.com/foretick/foretick/internal/bits"
 	"github.com/foretick/foretick/internal/link"
 	"github.com/foretick/foretick/internal/view"
+	"github.com/foretick/foretick/internal/wire"
 )
 
 // A LevelLoader gets the levels that the server offers. Package level implements it.
@@ -80,13 +81,16 @@ func (d *Display) allEnded(replicas *view.Replicas) bool {
 	return true
 }
 
-// takeLevel takes what a part's section has said of the level.
-func (co *Connection) takeLevel(hadSection bool) {
+// takeLevel takes whether a part says that the server is waiting, and the records that it has completed.
+func (co *Connection) takeLevel(active bool) {
 	loading := &co.client.Loading
 	if loading.Loader == nil {
+		if active {
+			co.disconnect(wire.ErrMalformed)
+		}
 		return
 	}
-	loading.Set(hadSection && co.streams.Level.Loading)
+	loading.Set(active)
 	for record := co.next(link.Level); record != nil; record = co.next(link.Level) {
 		if err := loading.Loader.Take(record); err != nil {
 			co.disconnect(err)

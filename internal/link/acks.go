@@ -11,6 +11,9 @@ import (
 	"github.com/foretick/foretick/internal/snapshot"
 )
 
+// newestBits is how many of its low bits stand for the newest snapshot of an ack.
+const newestBits = 22
+
 // An AckWindow is a client's record of the packets that it has decoded. It takes
 // none from a snapshot older than its newest, so older acks are final.
 type AckWindow struct {
@@ -61,7 +64,7 @@ func (a *AckWindow) Settle(n int64) { a.settled = max(a.settled, n) }
 func (a *AckWindow) Write(w *bits.Writer) {
 	count := min(a.Newest-a.settled, int64(len(a.parts)))
 	for mark := w.Len(); ; count /= 2 {
-		w.Write(snapshot.Low(a.Newest, snapshot.NumberBits), snapshot.NumberBits)
+		w.Write(snapshot.Low(a.Newest, newestBits), newestBits)
 		w.Uint(uint64(count), 2)
 		for n := a.Newest - count + 1; n <= a.Newest; n++ {
 			if parts := *a.at(n); !w.Bool(parts == snapshot.AllParts) {
@@ -90,7 +93,7 @@ func (a *Ack) First() int64 { return a.Newest - int64(len(a.Parts)) + 1 }
 
 // Read reads what AckWindow.Write wrote. It fails on a snapshot after sent.
 func (a *Ack) Read(r *bits.Reader, sent, history int64) {
-	a.Newest = snapshot.Expand(r.Read(snapshot.NumberBits), snapshot.NumberBits, sent)
+	a.Newest = snapshot.Expand(r.Read(newestBits), newestBits, sent)
 	a.Parts = a.Parts[:0]
 	for range r.Count(2, int(history)) {
 		parts := uint32(snapshot.AllParts)

@@ -9,7 +9,7 @@ const (
 
 type header struct {
 	part, n, age, due, command, echo, held, margin int64
-	last, streams, closing, lean                   bool
+	last, streams, loading, closing, lean          bool
 }
 
 type sample struct {
@@ -71,7 +71,7 @@ func (m *mirror) meet(feature string, present bool) {
 func readHeader(r *reader, near int64) (h header) {
 	h.part, h.last, h.streams = r.u(5), r.bit(), r.bit()
 	r.bit()
-	h.n, h.closing, h.lean = r.low(22, near), r.bit(), r.bit()
+	h.n, h.loading, h.closing, h.lean = r.low(21, near), r.bit(), r.bit(), r.bit()
 	h.age, h.due, h.command, h.echo, h.held, h.margin = r.u(8), r.u(8), r.u(16), r.u(16), r.u(8), int64(int16(r.u(16)))
 	return h
 }

@@ -288,6 +288,22 @@ func TestACachedLevelCostsUnder100Bytes(t *testing.T) {
 	between(t, "once that is replaced", cost(plainLink), 32, 99)
 }
 
+// The game has no shared kind, as that costs a byte in every snapshot, with or without a level.
+func TestTheWaitForACachedLevelCostsNothing(t *testing.T) {
+	r, cache := emptyRoom(t, foretick.Config{TickRate: 128}, level.Kind[Floor]()), level.NewCache(1<<20)
+	must(t, foretick.SetLevel(r.Server, newFloor(1, 5000)))
+	cost := func(rtt time.Duration) int64 {
+		p := r.connect(network.Conditions{RTT: rtt})
+		level.UseCache(p.Client, cache)
+		r.until("it loads", 5*time.Second, func() bool { return p.Peer() != nil && !p.Peer().Loading() })
+		return p.Peer().Stats().PayloadBytes
+	}
+	cost(20 * ms)
+	for _, rtt := range []time.Duration{20 * ms, 800 * ms} {
+		between(t, "bytes", cost(rtt), 32, 50)
+	}
+}
+
 func TestAReturnToALevelIsNotDownloaded(t *testing.T) {
 	const size = 50_000
 	r := newTower(t, newFloor(1, size))
@@ -348,6 +364,27 @@ func TestAPlayerIsSentALevelAtMostFourTimes(t *testing.T) {
 	last := takeOver(nil)
 	says(t, last.Client.Err(), "too many times")
 	between(t, "bytes", last.bytesDown(), 0, 1000)
+}
+
+func TestResumingDoesNotProlongALoad(t *testing.T) {
+	const most = 60
+	resumeEvery := func(period time.Duration, cache level.Cache) (clients int, err error) {
+		r := newTower(t, newFloor(1, 5000))
+		r.Server.SetTimeout(3 * time.Second)
+		for secret := (foretick.Secret{}); clients < most && err == nil; clients++ {
+			c := r.call(plainLink, secret)
+			level.UseCache(c.Client, cache)
+			r.Run(period)
+			secret, err = c.Client.Secret(), c.Client.Err()
+		}
+		return clients, err
+	}
+	clients, err := resumeEvery(time.Second, &mapCache{levels: map[[32]byte][]byte{}, frames: 1 << 30})
+	between(t, "clients that never load", clients, 8, 10)
+	says(t, err, "no progress")
+
+	_, err = resumeEvery(2500*ms, level.NewCache(1<<20))
+	must(t, err)
 }
 
 func TestAClientThatLosesAllOfALevelIsEnded(t *testing.T) {

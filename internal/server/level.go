@@ -19,6 +19,8 @@ const (
 	minPiece, maxPiece = 256, 4096
 	// maxUnsent is more of a level's bytes than any snapshot carries.
 	maxUnsent = 16 << 10
+	// stallRatio is how many snapshots of play make up for one in which a load made no progress.
+	stallRatio = 8
 )
 
 var (
@@ -43,7 +45,7 @@ func (r *Room) SetLevel(data []byte) error {
 	r.offered = &offeredLevel{wire.LevelOffer{Hash: level.Hash, Size: uint64(len(data)), Compressed: uint64(len(compressed))}, compressed}
 	r.Recorder.levelSet()
 	for _, p := range r.Players {
-		p.downloads = 0
+		p.loads = levelLoads{}
 		p.awaitLevel()
 	}
 	return nil
@@ -64,14 +66,21 @@ func (p *Player) levelLoaded() {
 	p.Client.Viewer.Resume()
 }
 
+// levelLoads counts what all of a player's clients have taken to load the room's level.
+type levelLoads struct {
+	downloads int
+	stalled   int64 // with no progress, in snapshots times stallRatio
+}
+
 // A levelUpload sends levels to one client. It queues only a little ahead of what is sent.
 type levelUpload struct {
-	level   *offeredLevel // that was last offered
-	offers  uint64
-	asked   bool
-	unsent  []byte // of the level's compressed bytes, once they are asked for
-	acked   int64  // the stream's offset when the client last made progress
-	stalled int64  // snapshots since then
+	level  *offeredLevel // that was last offered
+	offers uint64
+	asked  bool
+	unsent []byte // of the level's compressed bytes, once they are asked for
+	acked  int64  // the stream's offset at the last snapshot
+
+	hasDownloaded bool // the client has asked for this level or an earlier one
 }
 
 // readLevelReport ignores an answer to an earlier offer.
@@ -83,11 +92,11 @@ func (c *liveConnection) readLevelReport(r *bits.Reader) {
 	case report.Loaded:
 		up.unsent = nil
 		p.levelLoaded()
-	case !up.asked && p.downloads == maxDownloads:
+	case !up.asked && p.loads.downloads == maxDownloads:
 		c.fail(errLevelRepeated)
 	case !up.asked:
-		p.downloads++
-		up.asked, up.unsent = true, up.level.compressed
+		p.loads.downloads++
+		up.asked, up.hasDownloaded, up.unsent = true, true, up.level.compressed
 	}
 }
 
@@ -98,7 +107,8 @@ func (c *liveConnection) offerLevel() {
 		up.unsent = nil
 		wire.WriteLevelOffer(record, &level.LevelOffer)
 		if stream.Queue(record) == nil {
-			*up = levelUpload{level: level, offers: up.offers + 1, asked: level.IsPushed()}
+			up.level, up.asked = level, level.IsPushed()
+			up.offers++
 			if up.asked {
 				up.unsent = level.compressed
 			}
@@ -111,18 +121,30 @@ func (c *liveConnection) offerLevel() {
 
 // checkUpload fails for a client that stays loading with no progress, or keeps saying that the data was lost.
 func (c *liveConnection) checkUpload() error {
-	r, up, stream := c.player.Room, &c.upload, &c.streams.Outgoing[link.Level]
-	up.stalled++
-	if stream.Acked() != up.acked || !c.player.Loading() {
-		up.acked, up.stalled = stream.Acked(), 0
-	}
+	r, stream := c.player.Room, &c.streams.Outgoing[link.Level]
+	c.countStall()
 	switch timeout := r.Network.Timeout; {
-	case timeout > 0 && up.stalled > r.Game.Snapshots(timeout+ackSlack):
+	case timeout > 0 && c.player.loads.stalled > stallRatio*r.Game.Snapshots(timeout+ackSlack):
 		return errLevelStalled
 	case c.streams.LevelBytes > maxResends*stream.End()+resendSlack:
 		return errLevelRepeated
 	}
 	return nil
+}
+
+// countStall takes only a download as progress. Otherwise a player could stop its steps for
+// as long as it liked, by resuming and acknowledging the offer.
+func (c *liveConnection) countStall() {
+	up, loads, acked := &c.upload, &c.player.loads, c.streams.Outgoing[link.Level].Acked()
+	switch {
+	case !c.player.Loading():
+		loads.stalled = max(0, loads.stalled-1)
+	case up.hasDownloaded && acked != up.acked:
+		loads.stalled = 0
+	default:
+		loads.stalled += stallRatio
+	}
+	up.acked = acked
 }
 
 // limitForLevel adds the level to a snapshot's reliable data. It queues more than there is room

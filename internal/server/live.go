@@ -248,9 +248,10 @@ func (c *liveConnection) sendSnapshot() {
 
 func (c *liveConnection) write(ownDue, sharedDue int64) {
 	p, r := c.player, c.player.Room
-	c.streams.Level = wire.LevelState{Exists: r.Game.Level != nil, Loading: p.Loading()}
+	c.streams.Loading = p.Loading()
 	r.Network.header = snapshot.Header{
-		Number: uint32(snapshot.Low(r.Store.Now(), snapshot.NumberBits)), Closing: p.Err != nil, Streams: c.streams.Pending(),
+		Number: uint32(snapshot.Low(r.Store.Now(), snapshot.NumberBits)), Closing: p.Err != nil, Loading: p.Loading(),
+		Streams:    c.streams.Pending() || p.Err == nil && len(c.upload.unsent) > 0,
 		SettledAge: p.Client.Viewer.SettledAge(), Lean: p.Client.Viewer.Lean(),
 		StepsDue: uint8(ownDue), Command: uint16(p.Client.Commands.Newest()),
 	}

@@ -45,7 +45,7 @@ type Player struct {
 	payload       []byte         // the message that it joined with
 	earlierInputs command.Counts // of its earlier clients
 	sends         int64          // calls of Send
-	downloads     int            // of the room's level, by all its clients
+	loads         levelLoads
 	follows       uint64
 	centerIsFixed bool
 	locality      uint64

@@ -9,7 +9,7 @@ const (
 	// HeaderSize is the size of the fixed header of a snapshot's packets.
 	HeaderSize = 13
 	// NumberBits is how many of its low bits stand for a snapshot's number.
-	NumberBits = 22
+	NumberBits = 21
 	// LeanSpan is how many earlier snapshots a lean snapshot relies on.
 	LeanSpan = 2
 	// Unknown is a Header's SettledAge or Held if there is no value.
@@ -23,6 +23,7 @@ const (
 const (
 	flagLean     = 1 << 31
 	flagClosing  = 1 << 30
+	flagLoading  = 1 << 29
 	flagSnapshot = 0x80
 	flagStreams  = 0x40
 	flagLast     = 0x20
@@ -36,6 +37,7 @@ type Header struct {
 	Streams    bool   // the body starts with reliable data
 	Lean       bool   // it does not repeat the changes of the last LeanSpan snapshots
 	Closing    bool   // the player has left, and this is its final state
+	Loading    bool   // the server is waiting for the client to load a level
 	SettledAge uint8  // snapshots since the newest that baselines may come from
 	StepsDue   uint8  // the steps that the server has yet to run for this client
 	Command    uint16 // the low bits of the newest command received
@@ -59,6 +61,9 @@ func (h *Header) Append(dst []byte) []byte {
 	if h.Closing {
 		first |= flagClosing
 	}
+	if h.Loading {
+		first |= flagLoading
+	}
 	dst = binary.LittleEndian.AppendUint32(dst, first|h.Number<<8)
 	dst = append(dst, h.SettledAge, h.StepsDue)
 	dst = binary.LittleEndian.AppendUint16(dst, h.Command)
@@ -73,7 +78,7 @@ func ParseHeader(packet []byte) (h Header, body []byte, ok bool) {
 	}
 	first := binary.LittleEndian.Uint32(packet)
 	return Header{
-		Number: first &^ (flagLean | flagClosing) >> 8, Part: int(first % MaxParts),
+		Number: first >> 8 % (1 << NumberBits), Part: int(first % MaxParts), Loading: first&flagLoading != 0,
 		Last: first&flagLast != 0, Streams: first&flagStreams != 0, Lean: first&flagLean != 0, Closing: first&flagClosing != 0,
 		SettledAge: packet[4], StepsDue: packet[5],
 		Command: binary.LittleEndian.Uint16(packet[6:]), Echo: binary.LittleEndian.Uint16(packet[8:]),

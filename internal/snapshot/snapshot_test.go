@@ -15,7 +15,7 @@ func TestHeadersRoundTrip(t *testing.T) {
 	for _, want := range []snapshot.Header{
 		{},
 		{Number: 1<<snapshot.NumberBits - 1, Part: snapshot.MaxParts - 1},
-		{Last: true, Lean: true, Margin: snapshot.NoMargin},
+		{Last: true, Lean: true, Loading: true, Margin: snapshot.NoMargin},
 		{Streams: true, Closing: true, SettledAge: 1, StepsDue: 2, Command: 300, Echo: 400, Held: 5, Margin: -6},
 	} {
 		packet := append(want.Append(nil), 42)

@@ -49,7 +49,7 @@ func (s *ServerStreams) Write(into *Sections, limit *StreamLimit) {
 	for i := range s.Outgoing {
 		wanted[i] = s.Outgoing[i].Unsent(limit.Ends[i])
 	}
-	if !s.Level.Loading {
+	if !s.Loading {
 		wanted[link.Level] = 0
 	}
 	left, used := s.share(wanted, limit.Room)
@@ -118,7 +118,7 @@ func (s *ServerStreams) writeSection(into *Sections, left *quotas) {
 	w.Reset()
 	s.Incoming.WriteAck(w)
 	for i := range link.AllStreams {
-		if i == link.Level && (!s.Level.Exists || !w.Bool(s.Level.Loading)) {
+		if i == link.Level && !s.Loading {
 			break
 		}
 		sender, last := &s.Outgoing[i], link.Range{}

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"math"
 	"time"
 
 	"github.com/foretick/foretick/internal/bits"
@@ -19,18 +20,12 @@ func ResendAfter(rates clock.Rates, roundTrip time.Duration) time.Duration {
 	return roundTrip + roundTrip/4 + 3*rates.SnapshotTime(1)
 }
 
-// A LevelState is what a section says of the level, besides the segments of its stream.
-type LevelState struct {
-	Exists  bool // the game has a level; otherwise a section says nothing of it
-	Loading bool // the server is waiting for the client to load it
-}
-
 // ServerStreams is the server's end of a connection's reliable streams. Those from the
 // server travel in snapshots, and the client's messages in input packets.
 type ServerStreams struct {
 	Outgoing   [link.AllStreams]link.SelectiveSender
 	Incoming   link.Receiver
-	Level      LevelState
+	Loading    bool  // that of snapshot.Header; only then does a section have the level's stream
 	LevelBytes int64 // sent of the level's stream, with repeats
 
 	turn     link.Stream // which of the streams besides the player's own sends next
@@ -47,7 +42,7 @@ func (s *ServerStreams) Backlog() (bytes int) {
 
 // Pending reports whether the next snapshot must carry the streams.
 func (s *ServerStreams) Pending() bool {
-	return s.Incoming.OwesAck() || s.Backlog() > 0 || s.Level.Loading
+	return s.Incoming.OwesAck() || s.Backlog() > 0 || s.Loading && s.Outgoing[link.Level].Unsent(math.MaxInt64) > 0
 }
 
 // Sent records the packet that carried a section's segments.
@@ -78,7 +73,6 @@ func (s *ServerStreams) Expire(n int64) {
 type ClientStreams struct {
 	Incoming [link.AllStreams]link.Assembler
 	Outgoing link.Sender
-	Level    LevelState
 }
 
 // Write writes the streams' section of an input packet, with at most room bytes of messages.
@@ -89,15 +83,14 @@ func (s *ClientStreams) Write(w *bits.Writer, room int, now, resendAfter time.Du
 
 // Read reads a section that ServerStreams.Write wrote. For each stream that confirms, it
 // reports whether some record that was queued by then has yet to arrive.
-func (s *ClientStreams) Read(r *bits.Reader, now time.Duration) (behind [link.Streams]bool) {
+func (s *ClientStreams) Read(r *bits.Reader, now time.Duration, loading bool) (behind [link.Streams]bool) {
 	s.Outgoing.ReadAck(r, now)
 	for i := range link.Streams {
 		for r.Bool() {
 			behind[i] = !s.Incoming[i].Read(r)
 		}
 	}
-	s.Level.Loading = s.Level.Exists && r.Bool()
-	for s.Level.Loading && r.Bool() {
+	for loading && r.Bool() {
 		s.Incoming[link.Level].Read(r)
 	}
 	return behind
