@@ -37,3 +37,6 @@ func (r *Recording) WithChunk(plain []byte, words uint32) []byte {
 	e := chunkEncoder{chunkHeader: chunkHeader{words: words, tick: 100}, plain: plain}
 	return append(file, e.finish(true)...)
 }
+
+// QueuedWords returns the memory of what a playback has read and not yet delivered.
+func QueuedWords[I any](p *Playback[I]) int { return p.source.feed.words() }

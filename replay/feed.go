@@ -33,6 +33,8 @@ type feed struct {
 	acks      map[int64]ackState // for each queued snapshot
 	given     uint32             // the parts of the first queued snapshot that were already delivered
 	decoder   *replicate.Decoder
+	// A wide state is queued as its changes. These hold the states at the two ends of the queue.
+	lastAdded, lastTaken wideStates
 
 	levels   feedLevels
 	unacked  unacked
@@ -43,6 +45,7 @@ func (f *feed) clone() feed {
 	c := *f
 	c.commands, c.snapshots, c.acks, c.decoder = f.commands.clone(), f.snapshots.clone(), maps.Clone(f.acks), f.decoder.Clone()
 	c.reliable, c.unacked = f.reliable.clone(), f.unacked.clone()
+	c.lastAdded, c.lastTaken = f.lastAdded.clone(), f.lastTaken.clone()
 	return c
 }
 
@@ -55,7 +58,7 @@ func (f *feed) queues() [2 + link.Streams]*queue {
 }
 
 func (f *feed) words() (words int) {
-	words = len(f.reliable.sections.Words)
+	words = len(f.reliable.sections.Words) + f.lastAdded.words + f.lastTaken.words
 	for _, q := range f.queues() {
 		words += q.len()
 	}
@@ -71,8 +74,12 @@ type slot struct {
 // addState queues the state of a replica, as carried by one part of the current snapshot.
 func (f *feed) addState(at slot, part int, replica *view.Replica, s view.Sample) error {
 	f.snapshots.Add(journal.State, f.snapshot, journal.Flag(at.own), int64(at.index), int64(part),
-		int64(replica.ID), int64(replica.Kind.Index), int64(replica.Level), replica.Since, s.Extra, s.Still, s.Teleport)
-	copy(f.snapshots.Extend(len(s.Words)), s.Words)
+		int64(replica.ID), int64(replica.Kind.Index), int64(replica.Level), replica.Since, s.Extra, s.Still, s.Teleport, int64(len(s.Words)))
+	if isQueuedAsChanges(replica.Kind, len(s.Words)) {
+		f.snapshots.AddChanges(f.lastAdded.of(at, len(s.Words)), s.Words)
+	} else {
+		copy(f.snapshots.Extend(len(s.Words)), s.Words)
+	}
 	return f.checkSize()
 }
 
@@ -207,38 +214,44 @@ func (f *feed) ownStep(m journal.SnapshotInfo) int64 {
 // put applies a State or Exit record if its part arrived, or tracks it as unacked if that is unknown.
 func (f *feed) put(r journal.Record, parts, unknown uint32) {
 	stamp, at := snapshot.NewPacketID(r.Key, int(r.Fields[2])), slot{r.Fields[0] != 0, int32(r.Fields[1])}
+	replica, sample := f.takeState(r, at)
 	switch {
 	case parts&stamp.Part() != 0:
 		f.decoder.Open(stamp, false)
-		f.putArrived(r, at)
+		f.putArrived(r, at, &replica, sample)
 	case unknown&stamp.Part() == 0 || at.own:
 	case r.Type == journal.Exit:
 		f.unacked.addExit(&f.decoder.Others, at.index)
 	default:
-		replica, sample := f.stateOf(r)
 		f.unacked.addState(&f.decoder.Others, at.index, replica.ID, sample)
 	}
 }
 
-func (f *feed) putArrived(r journal.Record, at slot) {
-	table, extra := f.decoder.Table(at.own), int64(0)
-	if r.Type == journal.Exit {
+func (f *feed) putArrived(r journal.Record, at slot, replica *view.Replica, sample view.Sample) {
+	if table := f.decoder.Table(at.own); r.Type == journal.Exit {
 		f.decoder.Remove(table, at.index, r.Fields[3])
 	} else {
-		replica, sample := f.stateOf(r)
-		f.decoder.Put(table, at.index, &replica, sample)
-		extra = sample.Extra
+		f.decoder.Put(table, at.index, replica, sample)
 	}
 	if !at.own {
-		f.unacked.replace(at.index, view.DrawTime(f.game.Rates, r.Key, extra))
+		f.unacked.replace(at.index, view.DrawTime(f.game.Rates, r.Key, sample.Extra))
 	}
 }
 
-// stateOf decodes a record that addState made.
-func (f *feed) stateOf(r journal.Record) (view.Replica, view.Sample) {
+// takeState decodes a record that addState made, and returns zeros for an Exit. It must get
+// the records of lost parts too, and may get those of one snapshot more than once.
+func (f *feed) takeState(r journal.Record, at slot) (replica view.Replica, sample view.Sample) {
+	if r.Type == journal.Exit {
+		return replica, sample
+	}
 	w := r.Fields
-	replica := view.Replica{ID: uint64(w[3]), Kind: f.game.Kinds[w[4]], Level: schema.Level(w[5]), Since: w[6]}
-	return replica, view.Sample{Extra: w[7], Still: w[8], Teleport: w[9], Words: w[10:]}
+	replica = view.Replica{ID: uint64(w[3]), Kind: f.game.Kinds[w[4]], Level: schema.Level(w[5]), Since: w[6]}
+	sample = view.Sample{Extra: w[7], Still: w[8], Teleport: w[9], Words: w[11:]}
+	if size := int(w[10]); isQueuedAsChanges(replica.Kind, size) {
+		sample.Words = f.lastTaken.of(at, size)
+		journal.ApplyChanges(sample.Words, w[11:])
+	}
+	return replica, sample
 }
 
 // selfAt converts a time on the server's clock to a View.Self, and timeOf converts back.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/foretick/foretick"
+	"github.com/foretick/foretick/lab/network"
 	"github.com/foretick/foretick/replay"
 )
 
@@ -75,5 +76,24 @@ func TestARecordingOfALargeValueCostsWhatChanges(t *testing.T) {
 	m.finish()
 	if size := m.file.Len(); size > 25_000 {
 		t.Errorf("a minute takes %d bytes", size)
+	}
+}
+
+// The server sends a changed value in each snapshot of an outage, and a playback reads past that before it draws it.
+func TestAPlaybackHoldsOnlyTheChangesOfALargeValue(t *testing.T) {
+	m := newMatch(t, hoards, newHoards(1), 1)
+	p := m.Join(network.Conditions{}, func(*foretick.Client[Input], time.Duration) Input { return Input{} })
+	m.Run(time.Second)
+	p.Link.Set(network.Conditions{Loss: 1})
+	m.Run(8 * time.Second)
+	p.Link.Set(network.Conditions{})
+	m.Run(time.Second)
+	playback, most := must(replay.Play(m.finish(), hoards, p.Client.ID())), 0
+	for playback.Client.Err() == nil {
+		playback.Client.Frame(50*time.Millisecond, Input{})
+		most = max(most, replay.QueuedWords(playback))
+	}
+	if states := most / len(Hoard{}.Bytes); states > 40 {
+		t.Errorf("the playback held as much as %d states", states)
 	}
 }

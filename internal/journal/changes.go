@@ -40,14 +40,19 @@ func (c *Changes) Shorten(l *Log) {
 	} else {
 		l.Add(RowChange, r.Key, int64(r.Type-Row))
 	}
-	delta.ChangedRuns(*last, r.Fields, func(first, end int) {
-		f := l.Extend(2 + end - first)
-		f[0], f[1] = int64(first), int64(end-first)
-		copy(f[2:], r.Fields[first:end])
-	})
-	copy(*last, r.Fields)
+	l.AddChanges(*last, r.Fields)
 	l.Words = l.Words[:start+copy(l.Words[start:], l.Words[l.last:])]
 	l.last = start
+}
+
+// AddChanges extends the log's last record by the runs that turn last into fields, and applies them to last.
+func (l *Log) AddChanges(last, fields []int64) {
+	delta.ChangedRuns(last, fields, func(first, end int) {
+		f := l.Extend(2 + end - first)
+		f[0], f[1] = int64(first), int64(end-first)
+		copy(f[2:], fields[first:end])
+		copy(last[first:], fields[first:end])
+	})
 }
 
 func (c *Changes) of(entity int64) *lastFields {
