@@ -50,6 +50,9 @@ func planGrid[T any](kind *rules.Kind) error {
 		return smallfmt.Errorf("%s: a cell's position is its place in the grid, so take the option position off it", cell.Axes[0].Name)
 	}
 	grid.Cell, kind.Grid = cell.Layouts[schema.Public], &grid
+	if outside := packCell(grid.Cell, unsafe.Pointer(new(T)), new([]int64)); outside != nil {
+		return smallfmt.Errorf("%s: every cell starts as zero, so the range of its tags must include that", outside.Field)
+	}
 	kind.Plan, err = schema.NewNamedPlan(cell.Name, reflect.TypeFor[region[T]](), schema.Replicated)
 	return err
 }
