@@ -116,8 +116,10 @@ func (s *Step) presentShared(kind *rules.Kind, e *predict.Entity) unsafe.Pointer
 	switch {
 	case e.Kind != kind || !s.timeline.Survives(e):
 		return nil
-	case s.player != nil:
-		return s.player.Present(e)
+	case s.player == nil:
+		return e.State
+	case s.player.Claimed(e.ID):
+		return nil
 	}
-	return e.State
+	return s.player.Present(e)
 }
