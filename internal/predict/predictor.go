@@ -212,7 +212,7 @@ func (p *Predictor) Measure() (corrected bool) {
 	return corrected
 }
 
-// measure returns the first field that a replay has changed, unless all such are tagged server.
+// measure returns the first field that a replay has changed beyond its tolerance, unless all such are tagged server.
 // A teleport is shown at once, and adds nothing to the correction's size.
 func (p *Predictor) measure(e *Entity) (field int, changed bool) {
 	layout, step, now := exact(e.Kind), p.comparedAt, e.stateIfAlive(p.Next)
@@ -226,7 +226,7 @@ func (p *Predictor) measure(e *Entity) (field int, changed bool) {
 		layout.AddOffset(e.offset, e.before, now)
 		e.smoothing, p.smoothing = true, smoothingTime
 	}
-	field = layout.FirstChange(e.before, now)
+	field = layout.FirstDifference(e.before, now)
 	return field, field >= 0 && !layout.IsByServer(field)
 }
 
