@@ -58,13 +58,16 @@ func (s *Snapshots) Complete(lean, full bool) (whole bool) {
 
 // conclude works out which of the client's writes have arrived. The server sends each in the first
 // snapshot after it and, if that was lost, in all those for which that one is settled.
+//
+// The first of a run does not vouch for itself. After one that was behind, it has the write that
+// was waited for, but may lack later ones.
 func (s *Snapshots) conclude() {
 	if s.Newest != s.conclusive+1 {
 		s.runStart = s.Newest
 	}
 	s.conclusive = s.Newest
 	s.delivered = max(s.delivered, s.settled)
-	if s.runStart <= s.delivered+1 {
+	if s.runStart <= s.delivered+1 && s.runStart < s.Newest {
 		s.delivered = s.Newest
 	}
 }
