@@ -6,6 +6,7 @@ import (
 	"github.com/foretick/foretick/internal/cells"
 	"github.com/foretick/foretick/internal/present"
 	"github.com/foretick/foretick/internal/replicate"
+	"github.com/foretick/foretick/internal/rules"
 	"github.com/foretick/foretick/internal/view"
 )
 
@@ -17,7 +18,7 @@ type mirror interface {
 	RollBack(step int64, shared bool)
 	HideWrites(hidden bool)
 	Drawn(picture *view.Picture)
-	Overlay(id uint64, drawn unsafe.Pointer)
+	Overlay(kind *rules.Kind, id uint64, drawn unsafe.Pointer)
 }
 
 // Mirror returns the client's present. The first call makes it.

@@ -36,10 +36,12 @@ type Source interface {
 type Access struct {
 	Source Source
 
-	edits []edit // of the running step function; those past len keep their memory
-	words []int64
-	reach view.Reach // keeps a query's from escaping to the heap
-	spare [][]uint64 // lists for queries
+	edits  []*edit // of the running step function
+	byID   map[uint64]*edit
+	unused [][]*edit // by kind
+	words  []int64
+	reach  view.Reach // keeps a query's from escaping to the heap
+	spare  [][]uint64 // lists for queries
 }
 
 // An edit is a step function's own copy of an entity. Its changes are written when the function returns.
@@ -55,19 +57,10 @@ type edit struct {
 // valid until the next call, and must not be changed.
 func (a *Access) Read(kind *rules.Kind, id uint64) unsafe.Pointer {
 	state, _ := a.Source.Read(kind, id)
-	if e := a.editOf(id); e != nil && state != nil {
+	if e := a.byID[id]; e != nil && state != nil {
 		return e.state
 	}
 	return state
-}
-
-func (a *Access) editOf(id uint64) *edit {
-	for i := range a.edits {
-		if a.edits[i].id == id {
-			return &a.edits[i]
-		}
-	}
-	return nil
 }
 
 // Edit returns a state that the running step function may change, or nil if there is no such entity.
@@ -76,10 +69,10 @@ func (a *Access) Edit(kind *rules.Kind, id uint64) unsafe.Pointer {
 	if state == nil {
 		return nil
 	}
-	e := a.editOf(id)
+	e := a.byID[id]
 	if e == nil {
-		e = a.newEdit(kind)
-		e.id, e.layout = id, layout
+		e = a.newEdit(kind, id)
+		e.layout = layout
 		kind.Copy(e.state, state)
 		e.before = pack(e.before, layout, state)
 	}
@@ -87,32 +80,32 @@ func (a *Access) Edit(kind *rules.Kind, id uint64) unsafe.Pointer {
 }
 
 // newEdit reuses the memory of an earlier edit of the same kind, if there is one.
-func (a *Access) newEdit(kind *rules.Kind) *edit {
-	n, all := len(a.edits), a.edits[:cap(a.edits)]
-	i := n
-	for i < len(all) && all[i].kind != kind && all[i].kind != nil {
-		i++
+func (a *Access) newEdit(kind *rules.Kind, id uint64) *edit {
+	if a.byID == nil {
+		a.byID = map[uint64]*edit{}
 	}
-	if i == len(all) {
-		all = append(all, edit{})
+	for kind.Index >= len(a.unused) {
+		a.unused = append(a.unused, nil)
 	}
-	if all[i].kind == nil {
-		all[i] = edit{kind: kind, state: kind.New()}
+	e := takeSpare(&a.unused[kind.Index])
+	if e.state == nil {
+		e.kind, e.state = kind, kind.New()
 	}
-	all[n], all[i] = all[i], all[n]
-	a.edits = all[:n+1]
-	return &all[n]
+	e.id, a.byID[id] = id, e
+	a.edits = append(a.edits, e)
+	return e
 }
 
 // Commit writes the edits of the step function that has just returned.
 func (a *Access) Commit() {
-	for i := range a.edits {
-		e := &a.edits[i]
+	for _, e := range a.edits {
 		a.words = pack(a.words, e.layout, e.state)
 		a.Source.Inspect(e.id, e.layout, e.state, a.words)
 		if !slices.Equal(a.words, e.before) {
 			a.Source.Write(e.id, e.layout, e.before, a.words)
 		}
+		delete(a.byID, e.id)
+		a.unused[e.kind.Index] = append(a.unused[e.kind.Index], e)
 	}
 	a.edits = a.edits[:0]
 }
@@ -128,8 +121,10 @@ func (a *Access) Each(kind *rules.Kind, reach view.Reach, within bool, yield fun
 		a.reach, limit = reach, &a.reach
 	}
 	ids = a.Source.Search(ids[:0], kind, limit)
-	for i := range a.edits { // An edit may have moved its entity into reach.
-		ids = append(ids, a.edits[i].id)
+	for _, e := range a.edits {
+		if within && e.kind == kind && reach.Contains(kind.Position(e.state)) { // The edit may have moved it there.
+			ids = append(ids, e.id)
+		}
 	}
 	slices.Sort(ids)
 	for _, id := range slices.Compact(ids) {

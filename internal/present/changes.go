@@ -37,21 +37,13 @@ func (m *Mirror) NewChanges(kind *rules.Kind) *Changes {
 func (c *Changes) add(region int) {
 	r := c.regions[region]
 	if r == nil {
-		r = c.newRegion()
+		r = takeSpare(&c.spare)
 		c.regions[region] = r
 	}
 	if !r.queued {
 		r.queued = true
 		c.queue = append(c.queue, region)
 	}
-}
-
-func (c *Changes) newRegion() (r *reportedRegion) {
-	if last := len(c.spare) - 1; last >= 0 {
-		r, c.spare = c.spare[last], c.spare[:last]
-		return r
-	}
-	return new(reportedRegion)
 }
 
 // ChangedCells is [Changes.Take] for the game's own Go code.

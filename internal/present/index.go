@@ -1,57 +1,77 @@
 package present
 
-import (
-	"slices"
+import "github.com/foretick/foretick/internal/view"
 
-	"github.com/foretick/foretick/internal/view"
-)
+// buildCost is about how many items can be tested in the time that building takes for each.
+const buildCost = 16
 
-// An Index finds the entities of one kind by their positions.
+// An Index finds the entities of one kind by their positions. Those that have moved since its tree
+// was built are tested one by one, until that has taken as long as building the tree again.
 type Index struct {
-	items, next []item
-	tree        view.Tree
-	built       bool
-	found       []int32
+	items  []item // by place
+	tree   view.Tree
+	moved  []int32
+	tested int // moved items, since the tree was built
+	found  []int32
 }
 
 type item struct {
-	id uint64
-	at [3]float64
+	id    uint64 // 0 at an empty place
+	at    [3]float64
+	moved bool
 }
 
-// Add lists an entity for the next Update.
-func (x *Index) Add(id uint64, at [3]float64) { x.next = append(x.next, item{id, at}) }
-
-// Update makes the entities that were added since the last call the index's contents. If they
-// are as before, the tree is kept.
-func (x *Index) Update() {
-	x.built = x.built && slices.Equal(x.items, x.next)
-	x.items, x.next = x.next, x.items[:0]
+// Put sets the entity at a place, which is a small number that the caller chooses. An id of 0 empties the place.
+func (x *Index) Put(place int, id uint64, at [3]float64) {
+	for place >= len(x.items) {
+		x.items = append(x.items, item{})
+	}
+	it := &x.items[place]
+	if it.id == id && it.at == at {
+		return
+	}
+	if !it.moved {
+		x.moved = append(x.moved, int32(place))
+	}
+	*it = item{id, at, true}
 }
 
 // Search implements Source.Search.
 func (x *Index) Search(ids []uint64, reach *view.Reach) []uint64 {
 	if reach == nil {
 		for i := range x.items {
-			ids = append(ids, x.items[i].id)
+			if id := x.items[i].id; id != 0 {
+				ids = append(ids, id)
+			}
 		}
 		return ids
 	}
-	if !x.built {
+	if x.tested += len(x.moved); x.tested > buildCost*len(x.items) {
 		x.build()
 	}
 	x.found = x.tree.Search(x.found[:0], reach)
-	for _, i := range x.found {
-		ids = append(ids, x.items[i].id)
+	for _, place := range x.found {
+		if it := &x.items[place]; !it.moved {
+			ids = append(ids, it.id)
+		}
+	}
+	for _, place := range x.moved {
+		if it := &x.items[place]; it.id != 0 && reach.Contains(it.at) {
+			ids = append(ids, it.id)
+		}
 	}
 	return ids
 }
 
 func (x *Index) build() {
-	x.built = true
+	x.moved, x.tested = x.moved[:0], 0
 	x.tree.Reset()
-	for i, item := range x.items {
-		x.tree.Add(int32(i), view.Box{Lo: item.at, Hi: item.at})
+	for place := range x.items {
+		it := &x.items[place]
+		it.moved = false
+		if it.id != 0 {
+			x.tree.Add(int32(place), view.Box{Lo: it.at, Hi: it.at})
+		}
 	}
 	x.tree.Build()
 }

@@ -1,6 +1,7 @@
 package present
 
 import (
+	"math"
 	"slices"
 	"unsafe"
 
@@ -21,6 +22,7 @@ type Mirror struct {
 	entries map[uint64]*entry
 	ids     []uint64 // by the table's index, as of the last Sync
 	pending pendingWrites
+	overlay overlay
 	version int64 // rises with each change of an entry
 
 	before, after []int64
@@ -32,7 +34,6 @@ type mirroredKind struct {
 	spare    []*entry
 	reads    reads
 	index    Index
-	moved    bool // index is out of date
 	rounder  Rounder
 
 	readers    []*Changes // of a grid
@@ -49,7 +50,8 @@ type entry struct {
 	snapshot  int64          // that carried base
 	readUntil int64          // the step after the last that has read it
 	place     int            // in its kind's entries
-	stale     bool           // it is listed to be rebuilt
+	writes    Writes         // that are pending
+	listed    bool           // in pendingWrites.entries
 }
 
 // NewMirror returns the present of a client that has received the given table.
@@ -59,6 +61,7 @@ func NewMirror(game *rules.Game, table *replicate.ReceivedTable) *Mirror {
 		entries: map[uint64]*entry{},
 	}
 	m.pending.mirror = m
+	m.overlay = overlay{mirror: m, edits: map[uint64]*keptEdits{}}
 	for _, kind := range game.Kinds {
 		if kind.Grid != nil {
 			m.follow(kind)
@@ -83,14 +86,15 @@ func (m *Mirror) follow(kind *rules.Kind) *mirroredKind {
 
 // Reset makes the mirror that of another table, with no writes.
 func (m *Mirror) Reset(table *replicate.ReceivedTable) {
-	m.table, m.pending = table, pendingWrites{mirror: m}
+	m.table, m.pending.hidden = table, false
 	for i := range m.kinds {
 		k := &m.kinds[i]
 		for len(k.entries) > 0 {
-			m.remove(k.entries[0])
+			m.remove(k.entries[0], 0)
 		}
 		k.reads = reads{}
 	}
+	m.overlay.clear()
 	for index := range table.Replicas().All {
 		m.refreshIndex(index, &Progress{})
 	}
@@ -113,8 +117,10 @@ func (m *Mirror) Sync(p Progress) (replay bool) {
 	for index := range m.table.TakeUpdated {
 		replay = m.refreshIndex(index, &p) || replay
 	}
-	for id := m.pending.firstDelivered(&p); id != 0; id = m.pending.firstDelivered(&p) {
-		replay = m.refresh(id, &p) || replay
+	for _, e := range m.pending.entries {
+		if e.hasDelivered(&p) {
+			replay = m.refresh(e.id, &p) || replay
+		}
 	}
 	return replay
 }
@@ -143,7 +149,7 @@ func (m *Mirror) refresh(id uint64, p *Progress) (replay bool) {
 	}
 	if e != nil && e.layout != layout {
 		replay = m.wasRead(e, p.Step)
-		m.remove(e)
+		m.remove(e, p.Snapshot)
 		e = nil
 	}
 	switch {
@@ -198,14 +204,14 @@ func (m *Mirror) regionOf(e *entry) *cells.Region {
 	return &m.Arrays[e.kind.Grid.Index].Regions[e.kind.Grid.Region(e.id)]
 }
 
-func (m *Mirror) add(id uint64, kind *rules.Kind, layout *schema.Layout) (e *entry) {
+func (m *Mirror) add(id uint64, kind *rules.Kind, layout *schema.Layout) *entry {
 	k := &m.kinds[kind.Index]
-	if last := len(k.spare) - 1; last >= 0 {
-		e, k.spare = k.spare[last], k.spare[:last]
-	} else {
-		e = &entry{state: kind.New()}
+	e := takeSpare(&k.spare)
+	if e.state == nil {
+		e.state = kind.New()
 	}
-	*e = entry{id: id, kind: kind, layout: layout, state: e.state, base: e.base, place: len(k.entries)}
+	e.id, e.kind, e.layout = id, kind, layout
+	e.place, e.readUntil = len(k.entries), 0
 	k.entries, m.entries[id] = append(k.entries, e), e
 	if kind.Grid != nil {
 		m.regionOf(e).Cells = e.state
@@ -213,17 +219,33 @@ func (m *Mirror) add(id uint64, kind *rules.Kind, layout *schema.Layout) (e *ent
 	return e
 }
 
-func (m *Mirror) remove(e *entry) {
+// remove takes an entry out of the present, as of a snapshot. Its confirmed edits stay drawn until then.
+func (m *Mirror) remove(e *entry, snapshot int64) {
+	if m.pending.drop(e, func(w *Write) bool { return !w.confirmed }) {
+		m.rebuild(e)
+	}
+	m.pending.dropDelivered(e, &Progress{Delivered: math.MaxInt64})
+	m.changed(e)
 	k := &m.kinds[e.kind.Index]
-	last := k.entries[len(k.entries)-1]
+	end := len(k.entries) - 1
+	last := k.entries[end]
 	k.entries[e.place], last.place = last, e.place
-	k.entries, k.spare = k.entries[:len(k.entries)-1], append(k.spare, e)
+	k.entries = k.entries[:end]
 	delete(m.entries, e.id)
-	m.pending.dropAll(e)
 	if e.kind.Grid != nil {
 		m.regionOf(e).Cells = nil
+	} else {
+		k.put(last)
+		k.index.Put(end, 0, [3]float64{})
 	}
-	m.changed(e)
+	if !m.overlay.adopt(e, snapshot) {
+		m.recycle(e)
+	}
+}
+
+func (m *Mirror) recycle(e *entry) {
+	k := &m.kinds[e.kind.Index]
+	k.spare = append(k.spare, e)
 }
 
 // rebuild makes an entry's state from its base and its pending writes.
@@ -235,8 +257,13 @@ func (m *Mirror) rebuild(e *entry) {
 
 func (m *Mirror) changed(e *entry) {
 	m.version++
-	m.kinds[e.kind.Index].moved = true
-	for _, reader := range m.kinds[e.kind.Index].readers {
+	k := &m.kinds[e.kind.Index]
+	if e.kind.Grid == nil {
+		k.put(e)
+	}
+	for _, reader := range k.readers {
 		reader.add(e.kind.Grid.Region(e.id))
 	}
 }
+
+func (k *mirroredKind) put(e *entry) { k.index.Put(e.place, e.id, e.kind.Position(e.state)) }

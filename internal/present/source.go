@@ -45,13 +45,6 @@ func (s *mirrorSource) Read(kind *rules.Kind, id uint64) (unsafe.Pointer, *schem
 func (s *mirrorSource) Search(ids []uint64, kind *rules.Kind, reach *view.Reach) []uint64 {
 	k := s.follow(kind)
 	k.reads.addSearch(reach, *s.step+1)
-	if k.moved {
-		k.moved = false
-		for _, e := range k.entries {
-			k.index.Add(e.id, kind.Position(e.state))
-		}
-		k.index.Update()
-	}
 	return k.index.Search(ids, reach)
 }
 
@@ -88,5 +81,5 @@ func (s *mirrorSource) WriteCell(kind *rules.Kind, region, place int, words []in
 
 func (s *mirrorSource) log(e *entry, first int, before, after []int64) {
 	s.changed(e)
-	s.pending.add(Write{id: e.id, step: *s.step, shared: s.isShared()}, first, before, after)
+	s.pending.add(e, Write{step: *s.step, shared: s.isShared()}, first, before, after)
 }

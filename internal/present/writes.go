@@ -5,7 +5,7 @@ import "slices"
 // A Write is what a predicted step did to an entity or a region that its client does not predict:
 // it set one word of the state or, as a claim, despawned the entity.
 type Write struct {
-	id        uint64
+	id        uint64 // of a claim
 	step      int64
 	shared    bool // a shared step made it, which runs before the player's own
 	confirmed bool // the server has run that step, so no replay undoes it

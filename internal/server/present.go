@@ -19,7 +19,8 @@ type livePresent struct {
 
 type liveKind struct {
 	edits   int64 // by steps
-	indexed int64 // the version that index was made at
+	scanned int64 // Callbacks.calls, plus 1, when index was last brought up to date
+	scanner world.Scanner
 	index   present.Index
 	rounder present.Rounder
 }
@@ -61,24 +62,26 @@ func (s *presentSource) levelOf(e *world.Entity) schema.Level {
 
 // Search implements present.Source.
 func (s *presentSource) Search(ids []uint64, kind *rules.Kind, reach *view.Reach) []uint64 {
-	k, w := &s.room.present.kinds[kind.Index], s.room.World
-	if k.indexed != s.version(k) {
-		k.indexed = s.version(k)
-		for place := range w.Places(kind) {
-			if e := w.At(kind, place); e != nil {
-				k.index.Add(e.ID, kind.Layouts[schema.Public].RoundedPosition(e.State))
-			}
-		}
-		k.index.Update()
+	k := &s.room.present.kinds[kind.Index]
+	if now := 1 + s.room.On.calls; k.scanned != now {
+		k.scanned = now
+		k.scanner.Scan(s.room.World, kind, k.put)
 	}
 	return k.index.Search(ids, reach)
+}
+
+func (k *liveKind) put(e *world.Entity) {
+	k.index.Put(e.Place(), e.ID, e.Kind.Layouts[schema.Public].RoundedPosition(e.State))
 }
 
 // Write implements present.Source.
 func (s *presentSource) Write(id uint64, layout *schema.Layout, before, after []int64) {
 	if e := s.room.World.Find(id); e != nil {
 		layout.UnpackChanges(before, after, e.State)
-		s.room.present.kinds[e.Kind.Index].edits++
+		k := &s.room.present.kinds[e.Kind.Index]
+		k.edits++
+		k.put(e)
+		k.scanner.Revisit(s.room.World, e)
 		s.wrote(id)
 	}
 }
@@ -95,11 +98,10 @@ func (s *presentSource) Inspect(id uint64, layout *schema.Layout, state unsafe.P
 // Arrays implements present.Source.
 func (s *presentSource) Arrays() []cells.Array { return s.room.World.Regions.Arrays }
 
-// WriteCell implements present.Source.
+// WriteCell implements present.Source. Even a write that changes nothing is sent, since the client may have an older cell.
 func (s *presentSource) WriteCell(kind *rules.Kind, region, place int, words []int64) {
-	if s.room.World.Regions.Set(kind, region, place, words) {
-		s.wrote(kind.Grid.ID(region))
-	}
+	s.room.World.Regions.Set(kind, region, place, words)
+	s.wrote(kind.Grid.ID(region))
 }
 
 // wrote tells the viewers of the clients that may have predicted a write.

@@ -65,8 +65,9 @@ type Scene struct {
 	Others   Picture
 	Claimed  func(id uint64) bool                  // hides what the client has picked up
 	Adjust   func(id uint64, drawn unsafe.Pointer) // if set, may change each entity after it is drawn
-	Overlay  func(id uint64, drawn unsafe.Pointer) // if set, puts a client's own edits on an editable entity
 	Excluded uint64                                // the entity that queries leave out
+	// Overlay, if set, puts a client's own edits on an editable entity.
+	Overlay func(kind *rules.Kind, id uint64, drawn unsafe.Pointer)
 
 	spareLists *queryLists
 }
@@ -82,7 +83,7 @@ func (s *Scene) Len() int { return s.Own.Len() + s.Others.Len() }
 func (s *Scene) Draw(index int, kind *rules.Kind) uint64 {
 	id := s.draw(index, kind)
 	if id != 0 && kind.Editable && s.Overlay != nil {
-		s.Overlay(id, s.Scratch[kind.Index])
+		s.Overlay(kind, id, s.Scratch[kind.Index])
 	}
 	if id != 0 && s.Adjust != nil {
 		s.Adjust(id, s.Scratch[kind.Index])

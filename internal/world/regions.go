@@ -37,16 +37,14 @@ func (rs *Regions) Entity(kind *rules.Kind, region int) *Entity {
 	return e
 }
 
-// Set sets a cell from the words of the grid's Cell layout, and reports whether that changes it.
-func (rs *Regions) Set(kind *rules.Kind, region, place int, words []int64) (changed bool) {
+// Set sets a cell from the words of the grid's Cell layout.
+func (rs *Regions) Set(kind *rules.Kind, region, place int, words []int64) {
 	e, layout := rs.Entity(kind, region), kind.Grid.Cell
 	cell := unsafe.Add(e.State, uintptr(place)*kind.Grid.Type.Size())
 	rs.words = append(rs.words[:0], words...)
 	layout.Pack(cell, rs.words)
-	changed = !slices.Equal(rs.words, words)
-	layout.Unpack(words, cell) // even so, since a zero may lie outside the range of its tags
-	if changed {
+	if !slices.Equal(rs.words, words) {
+		layout.Unpack(words, cell)
 		rs.world.Touch(e)
 	}
-	return changed
 }

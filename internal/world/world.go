@@ -53,6 +53,7 @@ type chunk struct {
 	live     unsafe.Pointer
 	previous [trackers]unsafe.Pointer
 	entities [maxChunkSize]*Entity
+	spawns   int64
 }
 
 type pool struct {
@@ -127,6 +128,7 @@ func (w *World) Spawn(kind *rules.Kind, id uint64, state unsafe.Pointer) *Entity
 	e.State = unsafe.Add(c.live, uintptr(i)*kind.Type.Size())
 	kind.Copy(e.State, state)
 	c.entities[i] = e
+	c.spawns++
 	w.byID[id] = e
 	w.Touch(e)
 	return e
