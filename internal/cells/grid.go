@@ -142,6 +142,19 @@ func (g *Grid) Center(region int) (x, y float64) {
 	return along(g.Ground[0]), along(g.Ground[1])
 }
 
+// UpAxis returns the axis that is not one of the ground's.
+func UpAxis(ground [2]int) int { return 0 + 1 + 2 - ground[0] - ground[1] }
+
+// HeightGap returns how far a height lies above or below a region. It is 0 in two dimensions, and if the height is not finite.
+func (g *Grid) HeightGap(region int, height float64) float64 {
+	if g.Dimensions == 2 || !(math.Abs(height) <= math.MaxFloat32) {
+		return 0
+	}
+	up := UpAxis(g.Ground)
+	bottom := g.Origin[up] + float64(g.CellSize*float64(g.Coordinates(region, 0)[up]))
+	return max(bottom-height, height-bottom-float64(g.CellSize*float64(g.side[up])), 0)
+}
+
 // Span returns the regions along an axis of the ground that lie within reach of a position:
 // from first up to end.
 func (g *Grid) Span(axis int, at, reach float64) (first, end int) {

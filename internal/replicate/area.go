@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/foretick/foretick/internal/cells"
 	"github.com/foretick/foretick/internal/world"
 )
 
@@ -16,6 +17,7 @@ type area struct {
 	store     *Store
 	rule      *interestRule
 	x, y      float64 // NaN until the centre is set
+	height    float64 // of the entity at the centre, or NaN; it only orders the regions of a grid
 	ownRadius float64 // 0 means the rule's radius
 
 	// The centre and the version of the rule when resting entities were last checked.
@@ -24,10 +26,13 @@ type area struct {
 }
 
 // SetCenter moves the centre of the client's area of interest.
-func (a *area) SetCenter(x, y float64) { a.x, a.y = x, y }
+func (a *area) SetCenter(x, y float64) { a.x, a.y, a.height = x, y, math.NaN() }
 
 // CenterOn moves the centre to an entity's position.
-func (a *area) CenterOn(e *world.Entity) { a.SetCenter(groundPosition(e)) }
+func (a *area) CenterOn(e *world.Entity) {
+	a.x, a.y = groundPosition(e)
+	a.height = e.Kind.Position(e.State)[cells.UpAxis(e.Kind.Ground)]
+}
 
 // SetRadius gives the client its own radius. For 0 it uses the rule's.
 func (a *area) SetRadius(radius float64) {

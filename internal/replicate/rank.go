@@ -76,9 +76,15 @@ func (rk *ranker) waited(index int32) int64 {
 func (rk *ranker) isFavored(r *replica) bool {
 	e := r.history.parent.entity
 	if grid := e.Kind.Grid; grid != nil {
-		return regionDistance(grid, rk.area, r.history.x, r.history.y) <= grid.Width()/2
+		return max(regionDistance(grid, rk.area, r.history.x, r.history.y), rk.heightGap(r)) <= grid.Width()/2
 	}
 	return e.Kind.Single || e.Owner == rk.table.parent.peer
+}
+
+// heightGap returns how far a region lies above or below the centre.
+func (rk *ranker) heightGap(r *replica) float64 {
+	e := r.history.parent.entity
+	return e.Kind.Grid.HeightGap(e.Kind.Grid.Region(e.ID), rk.area.height)
 }
 
 // isOptional reports whether the client may go without an entity: it is moving, and neither
@@ -108,6 +114,9 @@ func (rk *ranker) distance(r *replica) (distance, share float64) {
 	distance = math.Sqrt(rk.area.distanceSquared(r.history.x, r.history.y))
 	if !(distance < math.Inf(1)) || !hasRange(r.history.parent.entity.Kind) && !r.history.isRegion {
 		return 0, 0
+	}
+	if r.history.isRegion {
+		return distance + rk.heightGap(r), 0
 	}
 	if !r.ranged || rk.area.radius() == 0 {
 		return distance, 0

@@ -38,7 +38,7 @@ type Viewer struct {
 func newViewer(s *Store, peer uint32, first int64) *Viewer {
 	v := &Viewer{store: s}
 	v.initTables(s, peer)
-	v.area = area{store: s, rule: &s.interestRule, x: math.NaN(), y: math.NaN(), checkedVersion: -1}
+	v.area = area{store: s, rule: &s.interestRule, x: math.NaN(), y: math.NaN(), height: math.NaN(), checkedVersion: -1}
 	v.transfers = transfers{store: s, tables: &v.tables, acks: &v.acks}
 	v.requirements = requirements{tables: &v.tables, transfers: &v.transfers}
 	v.relevance = relevance{store: s, rule: &s.interestRule, tables: &v.tables, area: &v.area, required: &v.requirements, regions: newRegionAreas(s.game)}

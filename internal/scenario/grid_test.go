@@ -221,6 +221,24 @@ func TestAGridInThreeDimensions(t *testing.T) {
 	says(t, foretick.SetCell3(r.Server, 0, 0, 0, Voxel{Block: 10}), "Voxel.Cell.Block is 10", "outside its range")
 }
 
+func TestInATallGridTheRegionsAtThePlayersHeightComeFirst(t *testing.T) {
+	r := emptyRoom(t, foretick.Config{}, foretick.Predicted(func(*Flyer, Input, *foretick.Step) {}), foretick.Grid3[Tile](32, 256, 32))
+	d := newDice(1)
+	for i := range 32 * 32 * 200 {
+		must(t, foretick.SetCell3(r.Server, i%32, i/32/32, i/32%32, Tile(d.IntN(16))))
+	}
+	r.Server.OnJoin(func(p *foretick.Peer) { foretick.Spawn(r.Server, p, Flyer{[3]float32{16, 200, 16}}) })
+	p := r.connect(network.Conditions{RTT: 150 * ms})
+	t.Log(r.until("the four cells at its feet arrive", 500*ms, func() bool {
+		for i := range 4 {
+			if _, err := foretick.LookupCell[Tile](p.Client, 15+i%2, 199, 15+i/2); err != nil {
+				return false
+			}
+		}
+		return true
+	}))
+}
+
 func TestACellOutsideTheGridIsAnError(t *testing.T) {
 	c := newCave(t)
 	p := c.enter(steady, 0, 0)
