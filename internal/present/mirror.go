@@ -1,7 +1,6 @@
 package present
 
 import (
-	"math"
 	"slices"
 	"unsafe"
 
@@ -170,7 +169,7 @@ func (m *Mirror) update(e *entry, words []int64, snapshot int64, p *Progress) (r
 	m.before = m.pending.apply(m.before, e, false)
 	copy(e.base, words)
 	e.snapshot = snapshot
-	m.pending.dropDelivered(e, p)
+	m.pending.retire(e, func(w *Write) bool { return e.isDelivered(w, p) })
 	m.after = m.pending.apply(m.after, e, false)
 	if slices.Equal(m.before, m.after) {
 		return false
@@ -219,12 +218,9 @@ func (m *Mirror) add(id uint64, kind *rules.Kind, layout *schema.Layout) *entry 
 	return e
 }
 
-// remove takes an entry out of the present, as of a snapshot. Its confirmed edits stay drawn until then.
+// remove takes an entry out of the present, as of a snapshot. Its edits stay drawn until then.
 func (m *Mirror) remove(e *entry, snapshot int64) {
-	if m.pending.drop(e, func(w *Write) bool { return !w.confirmed }) {
-		m.rebuild(e)
-	}
-	m.pending.dropDelivered(e, &Progress{Delivered: math.MaxInt64})
+	m.pending.retire(e, func(*Write) bool { return true })
 	m.changed(e)
 	k := &m.kinds[e.kind.Index]
 	end := len(k.entries) - 1

@@ -100,10 +100,10 @@ func (e *entry) hasDelivered(p *Progress) bool {
 	return false
 }
 
-// dropDelivered hands an entry's delivered writes over to the overlay.
-func (pw *pendingWrites) dropDelivered(e *entry, p *Progress) {
+// retire hands some of an entry's writes over to the overlay.
+func (pw *pendingWrites) retire(e *entry, selected func(*Write) bool) {
 	pw.drop(e, func(w *Write) bool {
-		done := e.isDelivered(w, p)
+		done := selected(w)
 		if done {
 			pw.mirror.overlay.keep(e, w.word)
 		}

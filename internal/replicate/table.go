@@ -127,7 +127,7 @@ func (t *table) recycle(now int64) {
 	n := 0
 	for ; n < len(t.released) && t.released[n].until < now; n++ {
 		index := t.released[n].index
-		if t.info.HasEarlier(index) { // On a client that lacks the earlier one's leave, this one still hides it.
+		if t.info.Earlier(index) >= 0 { // On a client that lacks the earlier one's leave, this one still hides it.
 			t.released = append(t.released, releasedIndex{index, max(now, t.released[len(t.released)-1].until)})
 			continue
 		}

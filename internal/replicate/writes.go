@@ -8,6 +8,7 @@ import "slices"
 // Such an update goes in the first snapshot after the write, whatever the budget. If that is lost,
 // it goes in every snapshot from when the loss is settled until it is acknowledged. So a client
 // has the write once it has that first snapshot whole, or a whole one in which the first is settled.
+// If the replica is leaving, its leave goes in the same way, or the client would show its old state again.
 type writeTracker struct {
 	table     *table
 	next      bitset      // the replicas that were written since the last snapshot
@@ -22,7 +23,8 @@ type sentWrite struct {
 
 // Wrote says that a step which the client may have predicted has changed an entity or a region.
 func (w *writeTracker) Wrote(id uint64) {
-	if index := w.table.liveIndex(id); index >= 0 && !w.table.parent.Bot {
+	t := w.table
+	for index := t.info.Newest(id); index >= 0 && !t.parent.Bot; index = t.info.Earlier(index) {
 		w.next.add(index)
 	}
 }
@@ -37,14 +39,14 @@ func (w *writeTracker) admitWrites(required *bitset, settled int64) {
 	}
 	w.unsettled = slices.Delete(w.unsettled, 0, count)
 	for index := range w.lost.all() {
-		if t.live.has(index) && t.active.has(index) && t.replicas[index].acked < t.pacing[index].lostWrite {
+		if t.active.has(index) && (!t.live.has(index) || t.replicas[index].acked < t.pacing[index].lostWrite) {
 			required.add(index)
 		} else {
 			w.lost.remove(index)
 		}
 	}
 	for index := range w.next.all() {
-		if t.live.has(index) && t.active.has(index) {
+		if t.active.has(index) {
 			required.add(index)
 			w.unsettled = append(w.unsettled, sentWrite{index, t.parent.store.now})
 		}

@@ -2,6 +2,9 @@ package scenario
 
 import (
 	"fmt"
+	"maps"
+	"math"
+	"slices"
 	"testing"
 	"time"
 
@@ -179,5 +182,83 @@ func BenchmarkSearchBetweenRules(b *testing.B) {
 				r.Run(tick)
 			}
 		})
+	}
+}
+
+func TestASearchFindsWhatListingTheWholeKindDoes(t *testing.T) {
+	d := newDice(1)
+	r := pebbles(t, 300, foretick.Predicted(func(_ *Player, _ Input, s *foretick.Step) {
+		at := [3]float32{float32(s.Rand().IntN(100)), 1}
+		var listed, found []foretick.ID
+		for id, pebble := range foretick.Present[Pebble](s) {
+			if math.Hypot(float64(pebble.X-at[0]), float64(pebble.Y-at[1])) <= 3.5 {
+				listed = append(listed, id)
+			}
+		}
+		for id := range foretick.PresentNear[Pebble](s, at, 3.5) {
+			found = append(found, id)
+		}
+		equal(t, "found", fmt.Sprint(found), fmt.Sprint(listed))
+		if len(found) > 0 && s.Number()%3 == 0 {
+			foretick.Edit[Pebble](s, found[0]).X = float32(s.Rand().IntN(100))
+		}
+	}))
+	homes := maps.Collect(foretick.Seen[Pebble](r.join(rough).Client))
+	ids := slices.Sorted(maps.Keys(homes))
+	r.Server.OnTick(func(tick foretick.Tick) {
+		for id, pebble := range foretick.All[Pebble](r.Server) {
+			*pebble = homes[id] // This leaves the memory as it was before the steps' edits.
+		}
+		if i := d.IntN(len(ids)); tick.Number%4 == 0 {
+			r.Server.Despawn(ids[i])
+			ids[i] = foretick.Spawn(r.Server, nil, homes[ids[i]])
+			homes[ids[i]] = *foretick.Get[Pebble](r.Server, ids[i])
+		}
+	})
+	r.Run(8 * time.Second)
+}
+
+type Ledger struct {
+	X, Y  float32 `net:"step=0.01,position"`
+	Count uint8
+	Code  uint8 `net:"owner"`
+	Noise [1500]uint8
+}
+
+func TestNoWriteFlickersWhateverTheServerDoesToItsEntity(t *testing.T) {
+	for _, seed := range []uint64{0, 1, 2, 7, 45, 54, 72} {
+		d := newDice(seed)
+		r := roomWith(t, acting(func(_ *Player, in Input, s *foretick.Step) {
+			if ledger := foretick.Edit[Ledger](s, in.Driven); ledger != nil {
+				ledger.Count = in.Act
+			}
+			must(t, foretick.SetCell(s, 60, 60, Tile(in.Act)))
+		}), foretick.Editable[Ledger](), foretick.Grid[Tile](64, 64))
+		id := foretick.Spawn(r.Server, nil, Ledger{Code: 1})
+		p := r.join(pick(d, network.Conditions{RTT: 2 * ms}, network.Conditions{RTT: 20 * ms, Loss: 0.05}, steady, rough, stormy))
+		p.input.Driven = id
+		p.Peer().SetBudget(4000 << d.IntN(5))
+		r.Server.OnTick(func(tick foretick.Tick) {
+			ledger := foretick.Get[Ledger](r.Server, id)
+			if d.oneIn(1 + int(seed%4)*10) {
+				scramble(ledger.Noise[:d.IntN(len(ledger.Noise))], uint32(tick.Number))
+			}
+			if seed%3 == 0 && d.oneIn(40) {
+				r.Server.SetOwner(id, pick(d, nil, p.Peer()))
+			}
+			for range d.IntN(40) {
+				must(t, foretick.SetCell(r.Server, d.IntN(60), d.IntN(64), Tile(d.IntN(256))))
+			}
+		})
+		var drawn uint8
+		for count := uint8(1); count <= 40; count++ {
+			r.press(p, count)
+			r.stays(fmt.Sprint("neither goes back from ", count, " with seed ", seed), d.duration(20*ms, 400*ms), func() bool {
+				ledger, shown := foretick.Find[Ledger](p.Client, id) // It is absent while it comes again for a new owner.
+				wentBack := shown && ledger.Count < drawn
+				drawn = ledger.Count
+				return !wentBack && foretick.Cell[Tile](p.Client, 60, 60) == Tile(count)
+			})
+		}
 	}
 }

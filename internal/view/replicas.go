@@ -86,8 +86,8 @@ func (rs *Replicas) Drop(index int32) {
 	}
 }
 
-// HasEarlier reports whether the entity of a replica has an earlier one that is not dropped.
-func (rs *Replicas) HasEarlier(index int32) bool { return rs.All[index].earlier >= 0 }
+// Earlier returns the index of the same entity's replica before this one, or -1 if all are dropped.
+func (rs *Replicas) Earlier(index int32) int32 { return rs.All[index].earlier }
 
 // Newest returns the index of an entity's latest replica, or -1.
 func (rs *Replicas) Newest(id uint64) int32 {
