@@ -52,7 +52,7 @@ func TestNewGameRefusesAKindAndNamesTheCause(t *testing.T) {
 		`Typo.X: unknown option "stpe"`:               {foretick.Replicated[Typo]()},
 		"Input.Aim: option hold belongs on the input": {foretick.Replicated[Input]()},
 		"int is not a named struct":                   {foretick.Replicated[int]()},
-		"registered as Replicated is 65536":    {foretick.Replicated[Huge]()},
+		"registered as Replicated is 65536":           {foretick.Replicated[Huge]()},
 		"Bytes is too big: it has over 65536 values":  {foretick.Singleton[Bytes]()},
 		"Big is too big: it takes up to 1088 bytes":   {foretick.Event[Big]()},
 		"Huge is too big":                             {foretick.Message[Huge]()},

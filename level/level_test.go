@@ -117,7 +117,7 @@ func TestAMistakePanicsWithWhatToChange(t *testing.T) {
 		"one type of level":                                      with(Kind[sampler](), Kind[wall]()),
 		"which is not the game's level":                          with(Kind[wall](), local),
 		"registered twice":                                       with(Kind[sampler](), local, local),
-		"level is a level.sampler, not a level.wall":                     func() { foretick.LevelOf[wall](game.NewServer()) },
+		"level is a level.sampler, not a level.wall":             func() { foretick.LevelOf[wall](game.NewServer()) },
 		"pass foretick.Local(build)":                             func() { foretick.LocalOf[wall](game.NewServer()) },
 		"no level to cache":                                      func() { UseCache(bare.NewClient(wire.NoConn{}), nil) },
 	} {
