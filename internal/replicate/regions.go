@@ -190,7 +190,8 @@ func regionDistance(grid *cells.Grid, a *area, x, y float64) float64 {
 
 // groundBits is the room of a snapshot in which a player enters. It leaves a margin for the
 // last update chosen, so that one packet has both the player and the regions that it stands on.
-// With two, the loss of one would have the client step with no ground.
+// With two, the loss of one would have the client step with no ground. A player with no budget
+// is exempt, since it is sent every change.
 const groundBits = maxListBits * 3 / 4
 
 // entersWithGround reports whether a predicted entity is entering, and a required region too.

@@ -128,7 +128,7 @@ func (o Overflow) bits() (size int) {
 func (v *Viewer) Write(body *bits.Writer, overflow Overflow, out Emitter, now time.Duration) {
 	w := &v.store.writer
 	room := w.allowed - w.ownBits - body.Len() - overflow.bits()
-	if len(v.regions) > 0 && v.entersWithGround(w.selection.required) {
+	if len(v.regions) > 0 && v.Budget > 0 && v.entersWithGround(w.selection.required) {
 		room = min(room, groundBits-w.ownBits-body.Len())
 	}
 	reserved := max(min(w.transferBits, room/2), 0)

@@ -352,3 +352,21 @@ func TestAGridIsKeptAcrossAReconnectAndSentAgainOnAResume(t *testing.T) {
 	equal(t, "the wall", tiles[[2]int{45, 45}], wall)
 	c.agrees(second.player, tiles)
 }
+
+func TestAPlayerWithNoBudgetGetsEverythingAsItEntersWithItsGround(t *testing.T) {
+	const gates = 400 // more than a packet holds
+	c := newCave(t)
+	for i := range gates {
+		foretick.Spawn(c.Server, nil, Gate{X: 118 + float32(i%20), Y: 118 + float32(i/20)})
+	}
+	c.Server.OnJoin(func(p *foretick.Peer) {
+		p.SetBudget(0)
+		foretick.Spawn(c.Server, p, Miner{X: 128, Y: 128})
+	})
+	p, known := c.connect(steady), 0
+	c.until("the ground arrives", time.Second, func() bool { return p.knowsCell(128, 128) })
+	for range foretick.Seen[Gate](p.Client.Raw()) {
+		known++
+	}
+	equal(t, "gates that came with the ground", known, gates)
+}
