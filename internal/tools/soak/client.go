@@ -33,6 +33,7 @@ type client struct {
 	press  bool          // in the next frame
 	pause  time.Duration // of the next frame
 	shown  time.Duration
+	cells  *cellCopy // in a game with a world
 
 	up, down, calls, shots stream
 	awaited                map[stepKey]bool // each predicted shot, true until the server decides it
@@ -51,6 +52,9 @@ func (r *run) newClient(p *player) {
 		r.fail(messagesOnce, "%v could not join: %v", p, err)
 	}
 	p.client = c
+	if r.world != nil {
+		c.cells = r.world.newCellCopy()
+	}
 	frameTime := r.frameTime()
 	c.Drift = pick(r.random, 0, 0.0002, -0.0002, 0.01, -0.01)
 	c.AfterFrame = c.afterFrame
@@ -105,6 +109,9 @@ func (c *client) afterFrame() {
 		r.fail(keepsTime, "%v shows %v after %v, and predicts %v", c.player, client.Shown(), c.shown, client.Predicting())
 	}
 	c.shown = client.Shown()
+	if r.world != nil {
+		r.world.checkFrame(c.player, client, c.cells)
+	}
 }
 
 func (c *client) onSnapshot(tick int64) {

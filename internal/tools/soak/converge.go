@@ -69,13 +69,20 @@ func (r *run) divergence(p *player) string {
 	return c.backlog()
 }
 
+// corrections returns each player's count.
+func (r *run) corrections() (counts []int64) {
+	for _, p := range r.players {
+		counts = append(counts, p.client.Client.Stats().Corrections)
+	}
+	return counts
+}
+
 // checkControl has each player press once more. The server must run that press exactly as
 // the client predicted it.
 func (r *run) checkControl() {
-	began, corrections := r.serial, make([]int64, len(r.players))
-	for i, p := range r.players {
+	began, corrections := r.serial, r.corrections()
+	for _, p := range r.players {
 		p.client.press = true
-		corrections[i] = p.client.Client.Stats().Corrections
 	}
 	r.Run(healTime)
 	for i, p := range r.players {
@@ -91,10 +98,7 @@ func (r *run) checkControl() {
 // checkReporting has the server change a field of each avatar that the next step
 // overwrites. The replay then changes nothing, and must still be reported.
 func (r *run) checkReporting() {
-	corrections := make([]int64, len(r.players))
-	for i, p := range r.players {
-		corrections[i] = p.client.Client.Stats().Corrections
-	}
+	corrections := r.corrections()
 	r.beforeRecord = func() {
 		avatars.live(r.Server, func(_ foretick.ID, e *state) { e.Vel[0] = 1 })
 	}

@@ -60,7 +60,7 @@ func (r *run) injectFault(p *player) {
 // injectPlayerFault injects one of the faults that need a player who has joined.
 func (r *run) injectPlayerFault(p *player) {
 	switch roll := r.IntN(14); {
-	case roll < 3:
+	case roll < 3 && !r.noRespawns:
 		r.logf("%v respawns", p)
 		r.respawn(p)
 	case roll < 8:

@@ -84,13 +84,16 @@ func (r *run) kinds() []foretick.Kind {
 		foretick.Message[message](), foretick.Message[joinRequest](),
 	}
 	if r.Lifts {
-		kinds = append(kinds, foretick.Ownerless(stepLift))
+		kinds = append(kinds, foretick.Ownerless(r.stepLift))
 	}
 	if r.Pucks {
-		kinds = append(kinds, foretick.Group(stepPucks, foretick.Member[puck]()))
+		kinds = append(kinds, foretick.Group(r.stepPucks, foretick.Member[puck]()))
 	}
 	if r.hasScroll() {
 		kinds = append(kinds, foretick.Singleton[scroll]())
+	}
+	if r.world != nil {
+		kinds = append(kinds, r.world.kinds()...)
 	}
 	return kinds
 }
@@ -112,6 +115,9 @@ func (s *state) distanceTo(other *state) float64 {
 }
 
 func (r *run) stepAvatar(a *avatar, in input, s *foretick.Step) {
+	if r.world != nil && r.world.slows(a, s) {
+		in.Move = [2]float32{in.Move[0] / 4, in.Move[1] / 4}
+	}
 	(*state)(a).steer(in, s.Dt)
 	if !r.onClient {
 		r.checkStep(in, s)
@@ -137,13 +143,21 @@ func stepBolt(b *bolt, _ input, s *foretick.Step) {
 	}
 }
 
-func stepLift(l *lift, s *foretick.Step) { (*state)(l).move(s.Dt) }
+func (r *run) stepLift(l *lift, s *foretick.Step) {
+	(*state)(l).move(s.Dt)
+	if r.world != nil {
+		r.world.sweep(l.Pos, s)
+	}
+}
 
 // stepPucks moves each puck by its owner's input. A moving puck changes those near it.
-func stepPucks(s *foretick.Step) {
+func (r *run) stepPucks(s *foretick.Step) {
 	for id, p := range foretick.Members[puck](s) {
 		in := foretick.InputOf[input](s, id)
 		(*state)(p).steer(in, s.Dt)
+		if r.world != nil {
+			r.world.sweep(p.Pos, s)
+		}
 		if in.Press != 0 {
 			foretick.Emit(s, bump{})
 		}

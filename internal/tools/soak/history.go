@@ -17,6 +17,7 @@ type snapshot struct {
 	filterTick int64
 	entities   []*entityHistory
 	centres    []state // of each player's area of interest
+	loading    []bool  // by player
 }
 
 type entityHistory struct {
@@ -65,12 +66,17 @@ func (r *run) record() {
 		})
 	}
 	for i, p := range r.players {
+		m.loading = append(m.loading, p.loading())
 		if a := foretick.Get[avatar](r.Server, p.avatar); a != nil {
 			m.centres[i] = state(*a)
 		}
 	}
 	r.snapshots = append(r.snapshots, m)
 }
+
+// slack is how far the edge of the area of interest may be off. What rests is looked at
+// again only after the centre has moved a little.
+func (s scenario) slack() float64 { return s.Hysteresis/2 + 4*precision }
 
 // An expectation is what a player should know of one entity in one snapshot.
 type expectation struct {
@@ -81,7 +87,7 @@ type expectation struct {
 
 func (r *run) expected(p *player, h *entityHistory, n int64) expectation {
 	f, peer := h.at(n), p.peer.ID()
-	if f == nil || p.index >= len(r.snapshots[n-1].centres) {
+	if f == nil || p.index >= len(r.snapshots[n-1].centres) || r.snapshots[n-1].loading[p.index] {
 		return expectation{}
 	}
 	if f.owner == peer {
@@ -91,8 +97,7 @@ func (r *run) expected(p *player, h *entityHistory, n int64) expectation {
 	visibility := r.visibility(peer, h.id, m.filterTick)
 	e := expectation{f.state, visibility != foretick.Hidden, visibility != foretick.Hidden, h.class.shared && r.predicts(peer, h.id, m.filterTick)}
 	if r.Radius > 0 && !h.class.everywhere {
-		// What rests is looked at again only after the centre has moved a little.
-		away, slack := f.distanceTo(&m.centres[p.index]), r.Hysteresis/2+4*precision
+		away, slack := f.distanceTo(&m.centres[p.index]), r.slack()
 		e.may, e.must = e.may && away <= r.Radius+r.Hysteresis+slack, e.must && away <= r.Radius-slack
 	}
 	if !h.class.shared {

@@ -56,6 +56,9 @@ func (r *run) join() *player {
 // present reports whether the server has the player.
 func (p *player) present() bool { return p.peer != nil && p.peer.Err() == nil }
 
+// loading reports whether the server waits for the player to load the level.
+func (p *player) loading() bool { return p.present() && p.peer.Loading() }
+
 // reconnect gives a client a new link. One that has crashed may still run a last frame, and gets none.
 func (c *client) reconnect() transport.Conn {
 	if c.gone {

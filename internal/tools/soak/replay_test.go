@@ -20,7 +20,7 @@ type still struct {
 	all    string
 }
 
-func stillOf(c *foretick.Client[input]) still {
+func stillOf(w *world, c *foretick.Client[input]) still {
 	scene, others, all := &inspect.Client(c).Display.Scene, new(strings.Builder), new(strings.Builder)
 	for _, kind := range scene.Game.Kinds {
 		drawn := reflect.NewAt(kind.Type, scene.Scratch[kind.Index]).Elem()
@@ -35,7 +35,19 @@ func stillOf(c *foretick.Client[input]) still {
 			}
 		}
 	}
+	if w != nil {
+		fmt.Fprintln(all, "cells", cellHash(w, c))
+	}
 	return still{c.Shown(), others.String(), all.String()}
+}
+
+// cellHash returns a hash of a client's cells.
+func cellHash(w *world, c *foretick.Client[input]) (hash uint64) {
+	for at := range w.grid.cells() {
+		cell := w.grid.get(c, at)
+		hash = hash*31 + cell.Noise + uint64(cell.Level)<<4 + uint64(cell.Items)
+	}
+	return hash
 }
 
 // matches reports whether a playback's still is the same, as far as the playback is certain.
@@ -52,7 +64,7 @@ func filmShots(r *run) map[uint32]still {
 				filmed[c], c.Pilot = true, func(client *foretick.Client[input], dt time.Duration) input {
 					in := c.pilot(client, dt)
 					if in.Press != 0 {
-						stills[in.Press] = stillOf(client)
+						stills[in.Press] = stillOf(r.world, client)
 					}
 					return in
 				}
@@ -86,7 +98,7 @@ func TestEachShotOfAStormPlaysBackAsItWasDrawn(t *testing.T) {
 			playback := playbacks[e.Peer]
 			playback.SeekStep(e.Step)
 			// A fifth press that waits for a step joins the fourth's frame, and has its picture.
-			drawn, played, uncertainty := stills[e.Value.Frame], stillOf(playback.Client), playback.Uncertainty()
+			drawn, played, uncertainty := stills[e.Value.Frame], stillOf(r.world, playback.Client), playback.Uncertainty()
 			compared++
 			if uncertainty == 0 {
 				certain++

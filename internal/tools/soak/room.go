@@ -9,15 +9,9 @@ import (
 // open sets the server's rules, fills its world and lets the first players in.
 func (r *run) open() {
 	srv := r.Server
-	interest := foretick.Interest{Radius: r.Radius, Hysteresis: r.Hysteresis}
-	if r.FilterTicks > 0 {
-		interest.Filter = func(peer *foretick.Peer, id foretick.ID) foretick.Visibility {
-			return r.visibility(peer.ID(), id, r.filterTick)
-		}
-	}
-	srv.SetInterest(interest)
-	if r.PredictTicks > 0 {
-		srv.PredictWhen(func(peer *foretick.Peer, id foretick.ID) bool { return r.predicts(peer.ID(), id, r.filterTick) })
+	r.setInterest()
+	if r.world != nil {
+		r.world.open() // Its tick comes before the one that records the history.
 	}
 	srv.OnJoin(r.onJoin)
 	srv.OnResume(func(peer *foretick.Peer) {
@@ -39,6 +33,20 @@ func (r *run) open() {
 	}
 	for range r.Players {
 		r.join()
+	}
+}
+
+func (r *run) setInterest() {
+	srv := r.Server
+	interest := foretick.Interest{Radius: r.Radius, Hysteresis: r.Hysteresis}
+	if r.FilterTicks > 0 {
+		interest.Filter = func(peer *foretick.Peer, id foretick.ID) foretick.Visibility {
+			return r.visibility(peer.ID(), id, r.filterTick)
+		}
+	}
+	srv.SetInterest(interest)
+	if r.PredictTicks > 0 {
+		srv.PredictWhen(func(peer *foretick.Peer, id foretick.ID) bool { return r.predicts(peer.ID(), id, r.filterTick) })
 	}
 }
 
@@ -106,6 +114,9 @@ func (r *run) onTick(t foretick.Tick) {
 		if p.reason == kicked {
 			p.peer.Kick(p.reason)
 		}
+		if p.loading() {
+			p.nextStep = 0
+		}
 	}
 	if !r.healed {
 		r.filterTick = t.Number
@@ -115,6 +126,10 @@ func (r *run) onTick(t foretick.Tick) {
 	if r.beforeRecord != nil {
 		r.beforeRecord()
 	}
+	r.recordIfDue(t)
+}
+
+func (r *run) recordIfDue(t foretick.Tick) {
 	if t.Number%r.ticksPerSnapshot() == 0 {
 		r.record()
 	}

@@ -58,6 +58,7 @@ type run struct {
 	simulation
 	scenario
 	game    *foretick.Game[input]
+	world   *world // nil in most games
 	classes []*class
 	players []*player
 	byPeer  map[foretick.PeerID]*player
@@ -69,6 +70,8 @@ type run struct {
 	healed         bool // no more faults are injected
 	pictureDiffers bool // in the server's last step with a press
 
+	noRespawns bool // they change the room from outside its callbacks, which a rerun cannot repeat
+
 	beforeRecord func() // if set, runs last in each tick
 }
 
@@ -77,6 +80,7 @@ func newRun(seed uint64) *run {
 	r.scenario = r.random.scenario()
 	r.entities = map[foretick.ID]*entityHistory{}
 	r.classes = r.scenario.classes()
+	r.world = newWorld(r)
 	r.game = foretick.NewGame[input]("soak", r.Config, r.kinds()...)
 	r.Lab = lab.New(r.game, r.game.NewServer, seed)
 	return r
@@ -85,7 +89,7 @@ func newRun(seed uint64) *run {
 func (r *run) play() {
 	defer r.failOnPanic()
 	r.logf("%+v", r.scenario)
-	for _, step := range []func(){r.open, r.injectFaults, r.heal, r.awaitDelayed, r.checkControl, r.checkReporting, r.closeAll, r.empty} {
+	for _, step := range []func(){r.open, r.injectFaults, r.heal, r.awaitDelayed, r.checkWorld, r.checkControl, r.checkReporting, r.closeAll, r.empty} {
 		if r.failure == nil {
 			step()
 		}

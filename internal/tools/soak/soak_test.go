@@ -64,26 +64,65 @@ func TestEachInvariantCanBreak(t *testing.T) {
 		reportsAll:    ignoreTheServer,
 		noPanic:       func(*run, *player) { panic("sabotage") },
 	} {
-		t.Run(string(broken), func(t *testing.T) {
-			r := newRun(sabotagedSeed)
-			// Added once the run has its own callbacks, it comes after each tick is recorded.
-			start := sync.OnceFunc(func() {
-				r.Server.OnTick(func(foretick.Tick) {
-					if p := r.players[0]; p.present() && r.failure == nil {
-						sabotage(r, p)
-					}
-				})
-			})
-			r.Server.OnJoin(func(*foretick.Peer) { start() })
-			r.play()
-			if r.failure == nil || r.failure.Invariant != broken {
-				t.Fatalf("got the failure %+v", r.failure)
-			}
-			text := Result{Seeds: 1, Failures: 1, Failed: []Failure{*r.failure}}.String()
-			if !strings.Contains(text, fmt.Sprintf("seed %d broke %q", sabotagedSeed, broken)) || !strings.Contains(text, "player 0 joins") {
-				t.Errorf("the result lacks the seed, the invariant or the story:\n%s", text)
+		t.Run(string(broken), func(t *testing.T) { expectBroken(t, sabotagedSeed, broken, sabotage) })
+	}
+}
+
+// expectBroken plays a seed with a sabotage in each tick.
+func expectBroken(t *testing.T, seed uint64, broken Invariant, sabotage func(*run, *player)) {
+	r := newRun(seed)
+	// Added once the run has its own callbacks, it comes after each tick is recorded.
+	start := sync.OnceFunc(func() {
+		r.Server.OnTick(func(foretick.Tick) {
+			if p := r.players[0]; p.present() && r.failure == nil {
+				sabotage(r, p)
 			}
 		})
+	})
+	r.Server.OnJoin(func(*foretick.Peer) { start() })
+	r.play()
+	if r.failure == nil || r.failure.Invariant != broken {
+		t.Fatalf("got the failure %+v", r.failure)
+	}
+	text := Result{Seeds: 1, Failures: 1, Failed: []Failure{*r.failure}}.String()
+	if !strings.Contains(text, fmt.Sprintf("seed %d broke %q", seed, broken)) || !strings.Contains(text, "player 0 joins") {
+		t.Errorf("the result lacks the seed, the invariant or the story:\n%s", text)
+	}
+}
+
+func TestEachInvariantOfAWorldCanBreak(t *testing.T) {
+	for broken, sabotage := range map[Invariant]func(*run, *player){
+		itemsConserved: func(r *run, _ *player) { eachOf(r, func(c *chest) { c.Items++ }) },
+		oneLevel:       func(r *run, _ *player) { eachOf(r, func(d *door) { d.Level = 1 + r.world.level%levelCount }) },
+		nothingHidden:  func(r *run, _ *player) { r.world.grid.filter(r.Server, nil) },
+		sameWorld: func(r *run, p *player) {
+			if r.healed {
+				clear(p.client.cells.cells)
+				clear(p.client.cells.byLevel[:])
+			}
+		},
+		serverFields: func(r *run, _ *player) {
+			if r.Now() > faultTime+healTime+extraDelay && r.Now() < faultTime+healTime+extraDelay+200*ms {
+				eachOf(r, func(m *miner) {
+					m.Items++
+					r.world.items++
+				})
+				for id, m := range foretick.All[miner](r.Server) {
+					r.world.carried[id] = m.Items
+				}
+			}
+		},
+	} {
+		t.Run(string(broken), func(t *testing.T) { expectBroken(t, sabotagedWorld, broken, sabotage) })
+	}
+}
+
+// sabotagedWorld has a grid with a filter, and a first player that stays to the end.
+const sabotagedWorld = 49
+
+func eachOf[T any](r *run, change func(*T)) {
+	for _, e := range foretick.All[T](r.Server) {
+		change(e)
 	}
 }
 
