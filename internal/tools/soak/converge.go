@@ -30,7 +30,7 @@ func (r *run) heal() {
 
 func (r *run) checkConverged() {
 	for _, p := range r.players {
-		if p.reason != "" {
+		if p.reason != "" || p.mayBeDownloading() {
 			continue
 		}
 		if lag := r.divergence(p); lag != "" {
@@ -118,7 +118,12 @@ func (r *run) empty() {
 	for _, class := range r.classes {
 		class.live(r.Server, func(id foretick.ID, _ *state) { r.Server.Despawn(id) })
 	}
+	limit := emptyBytes + r.historyLength()*(r.Motes+otherEntities)*emptyRowBytes
+	if r.world != nil {
+		r.world.empty()
+		limit += worldBytes
+	}
 	r.join().setLink(network.Conditions{})
 	r.Run(r.Config.MaxRewind + 4*time.Second) // the history reaches 3.2 s beyond a rewind
-	r.checkSize("the emptied server", r.Server, emptyBytes+r.historyLength()*(r.Motes+otherEntities)*emptyRowBytes)
+	r.checkSize("the emptied server", r.Server, limit)
 }

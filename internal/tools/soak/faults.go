@@ -8,6 +8,8 @@ import (
 
 const (
 	maxPlayers = 5
+	// maxCrashes keeps a player within the limit of 4 clients that download one level.
+	maxCrashes = 3
 	left       = "the player left"
 	kicked     = "kicked at random"
 )
@@ -39,7 +41,7 @@ func (r *run) injectFault(p *player) {
 		r.join()
 	case p.reason != "":
 	case roll < 7:
-		p.setLink(r.badLink())
+		p.setLink(p.badLink())
 	case roll < 10:
 		r.startOutage(p)
 	case roll < 12:
@@ -67,7 +69,8 @@ func (r *run) injectPlayerFault(p *player) {
 		p.conn.cut = true
 		p.conn.err = pick(r.random, nil, errReset, errReset)
 		r.logf("%v has its connection cut, with the error %v", p, p.conn.err)
-	case roll < 12:
+	case roll < 12 && (r.world == nil || p.crashes < maxCrashes):
+		p.crashes++
 		r.logf("%v crashes, and a successor starts", p)
 		p.conn.cut = true
 		p.client.gone = true

@@ -19,6 +19,7 @@ const (
 	// An emptied server keeps the capacity of its lists, and nothing else.
 	emptyBytes    = 400 << 10
 	emptyRowBytes = 40
+	worldBytes    = 400 << 10 // which an emptied server also keeps, if it has a world
 )
 
 // A sizer adds up the memory that one value can reach, except for connections, closures and

@@ -20,7 +20,8 @@ type player struct {
 	budget   int
 	longBody int     // bytes
 	client   *client // the newest
-	reason   string  // why it was made to leave, if it was
+	crashes  int
+	reason   string // why it was made to leave, if it was
 
 	conditions network.Conditions
 	bestRTT    time.Duration
@@ -43,7 +44,7 @@ func (p *player) String() string { return fmt.Sprint("player ", p.index) }
 
 func (r *run) join() *player {
 	p := &player{run: r, index: len(r.players), budget: r.budget(r.scenario), shown: map[foretick.ID]bool{}}
-	p.conditions = r.badLink()
+	p.conditions = p.badLink()
 	p.bestRTT = p.conditions.RTT
 	// What piles up in an outage must fit through the healed link in good time.
 	p.longBody = min(maxBody, 50*r.Config.SnapshotRate, cmp.Or(p.budget/20, maxBody))
@@ -51,6 +52,16 @@ func (r *run) join() *player {
 	r.newClient(p)
 	r.logf("%v joins with a budget of %d, on %+v", p, p.budget, p.conditions)
 	return p
+}
+
+// badLink returns a random link. With no budget the server never backs off, so such
+// a player's link has no cap in a game whose regions would overload it.
+func (p *player) badLink() network.Conditions {
+	link := p.run.badLink()
+	if w := p.run.world; w != nil && w.Cell == "vault" && p.budget == 0 {
+		link.BytesPerSecond = 0
+	}
+	return link
 }
 
 // present reports whether the server has the player.

@@ -16,6 +16,8 @@ const (
 	healTime  = 2 * time.Second
 	// extraDelay is how much further back a budget can have an entity drawn.
 	extraDelay = 625 * ms
+	// downloadTime is how long the largest world takes at the tightest budget.
+	downloadTime = 3 * time.Second
 )
 
 // A simulation is what both of a seed's games have: a room in virtual time, its

@@ -10,7 +10,10 @@ import (
 	"github.com/foretick/foretick/lab/network"
 )
 
-const ms = time.Millisecond
+const (
+	ms            = time.Millisecond
+	defaultBudget = 128_000
+)
 
 // A random makes the random choices of one run.
 type random struct{ *rand.Rand }
@@ -80,7 +83,7 @@ func (d random) scenario() scenario {
 // its headers take.
 func (d random) budget(s scenario) int {
 	const headers = network.PacketOverhead + 13
-	return pick(d, 0, 0, 128_000, headers*s.Config.SnapshotRate+pick(d, 4000, 10_000))
+	return pick(d, 0, 0, defaultBudget, headers*s.Config.SnapshotRate+pick(d, 4000, 10_000))
 }
 
 func (d random) badLink() network.Conditions {

@@ -101,24 +101,27 @@ func TestEachInvariantOfAWorldCanBreak(t *testing.T) {
 				clear(p.client.cells.byLevel[:])
 			}
 		},
-		serverFields: func(r *run, _ *player) {
-			if r.Now() > faultTime+healTime+extraDelay && r.Now() < faultTime+healTime+extraDelay+200*ms {
-				eachOf(r, func(m *miner) {
-					m.Items++
-					r.world.items++
-				})
-				for id, m := range foretick.All[miner](r.Server) {
-					r.world.carried[id] = m.Items
-				}
-			}
-		},
+		serverFields: changeMoreThanHealth,
 	} {
 		t.Run(string(broken), func(t *testing.T) { expectBroken(t, sabotagedWorld, broken, sabotage) })
 	}
 }
 
 // sabotagedWorld has a grid with a filter, and a first player that stays to the end.
-const sabotagedWorld = 49
+const sabotagedWorld = 100
+
+// changeMoreThanHealth gives each miner an item when the check of its health begins.
+func changeMoreThanHealth(r *run, _ *player) {
+	if !r.world.changedHealth {
+		return
+	}
+	r.world.changedHealth = false
+	for id, m := range foretick.All[miner](r.Server) {
+		m.Items++
+		r.world.items++
+		r.world.carried[id]++
+	}
+}
 
 func eachOf[T any](r *run, change func(*T)) {
 	for _, e := range foretick.All[T](r.Server) {

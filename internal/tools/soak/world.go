@@ -64,6 +64,8 @@ type world struct {
 	level   uint8
 	items   int                   // that the level began with
 	carried map[foretick.ID]uint8 // by each miner of this level, even if it has left
+
+	changedHealth bool // for the check of fields tagged server
 }
 
 // newWorld returns a world for one seed in three, and otherwise nil.
@@ -202,5 +204,17 @@ func (w *world) changeSomething() {
 	}
 	if chests < chestCount {
 		foretick.Spawn(srv, nil, chest{w.place(), 0, w.level, 1})
+	}
+}
+
+// empty despawns the chests and doors. The chests' items leave the world with them.
+func (w *world) empty() {
+	srv := w.run.Server
+	for id, c := range foretick.All[chest](srv) {
+		w.items -= int(c.Items)
+		srv.Despawn(id)
+	}
+	for id := range foretick.All[door](srv) {
+		srv.Despawn(id)
 	}
 }

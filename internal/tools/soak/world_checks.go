@@ -1,6 +1,7 @@
 package soak
 
 import (
+	"slices"
 	"time"
 
 	"github.com/foretick/foretick"
@@ -100,6 +101,12 @@ func (w *world) checkShown(p *player, c *foretick.Client[input], at [3]int) {
 	}
 }
 
+// mayBeDownloading reports whether a player's budget excuses it from having a whole world yet.
+func (p *player) mayBeDownloading() bool {
+	tight := p.budget > 0 && p.budget < defaultBudget
+	return p.run.world != nil && tight && p.run.Now() < faultTime+healTime+extraDelay+downloadTime
+}
+
 // checkWorld checks that each player has the server's world. It then has the server change
 // a field tagged server, which must arrive with no correction.
 func (r *run) checkWorld() {
@@ -107,11 +114,16 @@ func (r *run) checkWorld() {
 	if w == nil {
 		return
 	}
+	if slices.ContainsFunc(r.players, (*player).mayBeDownloading) {
+		r.Run(downloadTime)
+		r.checkConverged()
+	}
 	w.checkConverged()
 	corrections := r.corrections()
 	for _, m := range foretick.All[miner](r.Server) {
 		m.Health++
 	}
+	w.changedHealth = true
 	r.Run(time.Second + extraDelay)
 	w.checkConverged()
 	for i, p := range r.players {
