@@ -2,9 +2,8 @@ package soak
 
 import (
 	"bytes"
-	"fmt"
 	"reflect"
-	"strings"
+	"slices"
 	"testing"
 	"time"
 
@@ -16,29 +15,30 @@ import (
 // A still is what a client drew as it gave one input.
 type still struct {
 	shown  time.Duration
-	others string // what it interpolated, but for riders, which stand on what it predicted
-	all    string
+	others []any // what it interpolated, but for riders, which stand on what it predicted
+	all    []any
 }
 
 func stillOf(w *world, c *foretick.Client[input]) still {
-	scene, others, all := &inspect.Client(c).Display.Scene, new(strings.Builder), new(strings.Builder)
+	var others, all []any
+	scene := &inspect.Client(c).Display.Scene
 	for _, kind := range scene.Game.Kinds {
 		drawn := reflect.NewAt(kind.Type, scene.Scratch[kind.Index]).Elem()
 		for index := 0; index < scene.Others.Len() && kind.Rides == nil; index++ {
 			if id := scene.Others.Draw(index, kind, scene.Scratch[kind.Index]); id != 0 {
-				fmt.Fprintln(others, id, drawn)
+				others = append(others, id, drawn.Interface())
 			}
 		}
 		for index := range scene.Len() {
 			if id := scene.Draw(index, kind); id != 0 {
-				fmt.Fprintln(all, id, drawn)
+				all = append(all, id, drawn.Interface())
 			}
 		}
 	}
 	if w != nil {
-		fmt.Fprintln(all, "cells", cellHash(w, c))
+		all = append(all, cellHash(w, c))
 	}
-	return still{c.Shown(), others.String(), all.String()}
+	return still{c.Shown(), others, all}
 }
 
 // cellHash returns a hash of a client's cells.
@@ -52,7 +52,7 @@ func cellHash(w *world, c *foretick.Client[input]) (hash uint64) {
 
 // matches reports whether a playback's still is the same, as far as the playback is certain.
 func (s still) matches(played still, u replay.Uncertainty) bool {
-	return s.shown == played.shown && (s.others == played.others || u&replay.LostAcks != 0) && (s.all == played.all || u != 0)
+	return s.shown == played.shown && (slices.Equal(s.others, played.others) || u&replay.LostAcks != 0) && (slices.Equal(s.all, played.all) || u != 0)
 }
 
 // filmShots keeps the picture of each input that fires, by its serial number.
