@@ -48,11 +48,8 @@ func stormOf(r *run) {
 }
 
 func TestAStormInAWorldReruns(t *testing.T) {
-	for seed := range uint64(12) {
+	for _, seed := range []uint64{4, 7} { // one changes its level, and one has large cells
 		r, file := newRun(seed), new(bytes.Buffer)
-		if r.world == nil {
-			continue
-		}
 		recorder := must(replay.Record(file, r.openRepeatable(), replay.Options{Wait: true}))
 		stormOf(r)
 		recording := must(replay.Read(bytes.NewReader(must(file, recorder.Close()).Bytes()), int64(file.Len())))
