@@ -21,8 +21,7 @@ var (
 // A CellReader has the cells of a game's grids as they are now. It is a *[Step], a *[Server]
 // or a *[Client]. A client has the newest that it has received, with its own changes.
 type CellReader interface {
-	// cells returns the grids, and the step after the one that reads, or 0.
-	cells() (arrays []cells.Array, until int64)
+	cells() []cells.Array
 	game() *rules.Game
 }
 
@@ -42,27 +41,40 @@ func Cell3[T any](from CellReader, x, y, z int) T { return cellAt[T](from, x, y,
 
 func cellAt[T any](from CellReader, x, y, z, dimensions int) (value T) {
 	var arrays []cells.Array
-	var until int64
-	if s, ok := from.(*Step); ok && s.arrays != nil && s.timeline.Running { // the usual case, with no calls
-		arrays, until = s.arrays, s.timeline.Next+1
+	s, _ := from.(*Step)
+	if s != nil && s.arrays != nil && s.timeline.Running { // the usual case, with no call
+		arrays = s.arrays
 	} else {
-		arrays, until = from.cells()
+		arrays = from.cells()
 	}
 	array := arrayOf[T](arrays)
 	if array == nil || array.Dimensions > dimensions {
 		array = &arrays[gridKind[T](from, dimensions).Grid.Index] // This panics, and says why.
 	}
-	if !array.Contains(x, y, z) {
-		return value
-	}
-	index, place := array.Locate(x, y, z)
-	if r := array.Read(index, until); r != nil {
-		return (*region[T])(r).Cells[uint8(place)]
-	}
-	if s, ok := from.(*Step); ok && !array.Complete {
-		s.timeline.Guess()
+	if r, place := readRegion(array, x, y, z, s); r != nil {
+		return (*region[T])(r).Cells[place]
 	}
 	return value
+}
+
+// readRegion returns the cells of the region that has a cell, or nil. s is the step that reads, or nil.
+// It is not generic, because a game's own package could not inline what it calls.
+func readRegion(array *cells.Array, x, y, z int, s *Step) (first unsafe.Pointer, place uint8) {
+	if !array.Contains(x, y, z) {
+		return nil, 0
+	}
+	index, at := array.LocateFlat(x, y)
+	if array.Dimensions == 3 {
+		index, at = array.Locate(x, y, z)
+	}
+	if s == nil {
+		return array.Regions[index].Cells, uint8(at)
+	}
+	first = array.Read(index, s.timeline.Next+1)
+	if first == nil && !array.Complete {
+		s.timeline.Guess()
+	}
+	return first, uint8(at)
 }
 
 func gridKind[T any](from CellReader, dimensions int) *rules.Kind {
@@ -76,7 +88,7 @@ func gridKind[T any](from CellReader, dimensions int) *rules.Kind {
 // LookupCell is [Cell3] with an error in place of a made-up zero: [ErrOutsideGrid], or on a client
 // [ErrCellUnknown]. In two dimensions, z is 0.
 func LookupCell[T any](from CellReader, x, y, z int) (value T, err error) {
-	arrays, _ := from.cells()
+	arrays := from.cells()
 	array := &arrays[from.game().GridOf(reflect.TypeFor[T]()).Grid.Index]
 	if !array.Contains(x, y, z) {
 		return value, array.Outside
@@ -152,12 +164,12 @@ func ChangedCells[T any](c AnyClient) iter.Seq[CellChange[T]] {
 	}
 }
 
-func (s *Step) cells() ([]cells.Array, int64) {
+func (s *Step) cells() []cells.Array {
 	timeline := s.running()
 	if s.arrays == nil {
 		s.arrays = timeline.Access().Source.Arrays()
 	}
-	return s.arrays, timeline.Next + 1
+	return s.arrays
 }
 
 func (s *Step) scratch() (rules.Scratch, *[]int64) { return s.timeline.Scratch, &s.cellWords }
@@ -170,8 +182,8 @@ const insteadStep = "pass the Step to it"
 
 func (srv *Server) game() *rules.Game { return srv.core.Game }
 
-func (srv *Server) cells() ([]cells.Array, int64) {
-	return srv.outsideStep("Cell with the Server", insteadStep).World.Regions.Arrays, 0
+func (srv *Server) cells() []cells.Array {
+	return srv.outsideStep("Cell with the Server", insteadStep).World.Regions.Arrays
 }
 
 func (srv *Server) scratch() (rules.Scratch, *[]int64) {
@@ -184,4 +196,4 @@ func (srv *Server) writeCell(kind *rules.Kind, region, place int, words []int64)
 
 func (c *Client[I]) game() *rules.Game { return c.core.Game }
 
-func (c *Client[I]) cells() ([]cells.Array, int64) { return c.outsideStep().Mirror().Arrays, 0 }
+func (c *Client[I]) cells() []cells.Array { return c.outsideStep().Mirror().Arrays }

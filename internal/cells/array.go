@@ -25,7 +25,7 @@ func NewArrays(grids []*Grid, complete bool) []Array {
 	return arrays
 }
 
-// Read returns the cells of a region, or nil. until is the step after the one that reads, or 0 outside a step.
+// Read returns the cells of a region to a step, or nil. until is the step after that one.
 func (a *Array) Read(region int, until int64) unsafe.Pointer {
 	r := &a.Regions[region]
 	if until > r.ReadUntil {

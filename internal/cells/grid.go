@@ -15,6 +15,8 @@ import (
 const (
 	// PerRegion is the number of cells in a region: 16 × 16, or 8 × 8 and 4 high.
 	PerRegion = 256
+	// flatBits is the logarithm of a region's side in two dimensions.
+	flatBits = 4
 	// maxCells is that of a grid of 8,192 × 8,192, counting the unused cells of the regions at its edges.
 	maxCells = 1 << 26
 )
@@ -57,7 +59,7 @@ type Sink interface {
 // Init checks the game's numbers, and works out the regions. ground names the axes of
 // the game's positions that span the ground.
 func (g *Grid) Init(name string, ground [2]int) error {
-	g.Ground, g.sideBits = [2]int{0, 1}, [3]uint{4, 4, 0}
+	g.Ground, g.sideBits = [2]int{0, 1}, [3]uint{flatBits, flatBits, 0}
 	if g.Dimensions == 3 {
 		g.Ground, g.sideBits = ground, [3]uint{2, 2, 2}
 		g.sideBits[ground[0]], g.sideBits[ground[1]] = 3, 3
@@ -105,6 +107,12 @@ func (g *Grid) Locate(x, y, z int) (region, place int) {
 	// The shifts are masked so that the compiler adds no checks to them.
 	region = (z>>(g.sideBits[2]&7)*g.Regions[1]+y>>(g.sideBits[1]&7))*g.Regions[0] + x>>(g.sideBits[0]&7)
 	return region, ((z&(g.side[2]-1))*g.side[1]+y&(g.side[1]-1))*g.side[0] + x&(g.side[0]-1)
+}
+
+// LocateFlat is Locate for two dimensions, and quicker.
+func (g *Grid) LocateFlat(x, y int) (region, place int) {
+	const mask = 1<<flatBits - 1
+	return y>>flatBits*g.Regions[0] + x>>flatBits, y&mask<<flatBits | x&mask
 }
 
 // RegionAt returns the region that is the given number of regions along each axis.
