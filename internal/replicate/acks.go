@@ -44,7 +44,6 @@ type acks struct {
 	wholeRun  link.WholeRun
 	leanFrom  int64 // the first snapshot that may be lean
 	acked     int64 // the newest snapshot that the client has any part of
-	drained   int64 // the newest that arrived whole, and left no reliable data out
 	settled   int64 // both sides know what arrived up to here
 	// If acks never came, the two sides may disagree on baselines, so both drop all
 	// those up to forget. Packets announce this until the client acknowledges a
@@ -108,9 +107,6 @@ func (a *acks) settle(n int64, parts uint32) {
 	a.settled = n
 	if sent := a.findSent(n); sent != nil && parts == snapshot.AllParts {
 		sent.whole = a.wholeRun.Add(n, int64(sent.leanSpan), sent.paced) && !sent.limited
-		if !sent.backlog {
-			a.drained = n
-		}
 		a.uncertain.resolveQuiet(a.wholeRun.Quiet, a.forget)
 	} else if sent != nil {
 		a.leanFrom = n + a.store.game.Snapshots(leanAfter)

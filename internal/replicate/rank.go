@@ -60,7 +60,7 @@ func (sc *scheduler) newRanker() ranker {
 		due: float64(due), remove: game.Snapshots(removeAfter), youth: game.Snapshots(youth),
 		moving: game.Snapshots(movingSpan), favored: game.Snapshots(favoredWithin),
 		repeat:        game.Snapshots(sc.budget.Congestion.RoundTrip+sc.budget.ackDelay) + 1,
-		namedFrom:     max(0, sc.acks.drained-game.Snapshots(namedFor)),
+		namedFrom:     max(0, sc.relevance.required.drain.drained-game.Snapshots(namedFor)),
 		slowdown:      sc.slowdown,
 		newDue:        newDueShare + float64(sparseDueShare*sc.leftOut),
 		worstPriority: math.MaxFloat32, lowestPriority: math.MaxFloat32,

@@ -28,6 +28,26 @@ type requirements struct {
 	transfers *transfers
 	queues    [purposes][]requirement
 	sendable  [purposes]int64 // see SendableUpTo
+	drain     drain
+}
+
+// A drain follows how far the client has acknowledged the records that were queued for it.
+type drain struct {
+	drained int64               // it has all that were queued by this snapshot
+	next    int64               // the snapshot that drained rises to next
+	ends    [link.Streams]int64 // of the streams, at that snapshot
+}
+
+func (d *drain) update(now int64, backlogs *[link.Streams]link.Range) {
+	for i, backlog := range backlogs {
+		if backlog.From < min(backlog.To, d.ends[i]) {
+			return
+		}
+	}
+	d.drained, d.next = d.next, now
+	for i, backlog := range backlogs {
+		d.ends[i] = backlog.To
+	}
 }
 
 // A requirement is an entity that must be sent before the record at an offset of a stream.

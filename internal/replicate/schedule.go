@@ -17,8 +17,8 @@ const (
 	dueAfter = 500 * time.Millisecond
 	// removeAfter is how long a moving entity may be overdue before it is removed.
 	removeAfter = 300 * time.Millisecond
-	// namedFor is how long an entity that a record names is kept after that record has
-	// probably arrived, so that the record's handler finds it.
+	// namedFor is how long an entity that a record names is kept after that record was
+	// queued, and for longer until it is acknowledged, so that the record's handler finds it.
 	namedFor = time.Second
 	// favoredWithin is the wait up to which a favored entity gets no extra delay.
 	favoredWithin = 200 * time.Millisecond

@@ -25,7 +25,6 @@ type sendInfo struct {
 	leanSpan uint8
 	paced    bool
 	limited  bool // it left updates out
-	backlog  bool // it left reliable data out
 	whole    bool // the client was up to date on every entity after it
 }
 

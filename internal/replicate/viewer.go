@@ -112,8 +112,9 @@ func (v *Viewer) Unacknowledged() int {
 
 // An Overflow is the reliable data that does not fit in a snapshot's first part.
 type Overflow struct {
-	Parts   []bits.Writer // each is sent in a part of its own, after the entities
-	Limited bool          // more data waits for a later snapshot
+	Parts    []bits.Writer            // each is sent in a part of its own, after the entities
+	Limited  bool                     // more data waits for a later snapshot
+	Backlogs [link.Streams]link.Range // what each stream holds unacknowledged
 }
 
 func (o Overflow) bits() (size int) {
@@ -127,6 +128,7 @@ func (o Overflow) bits() (size int) {
 // at the start of its first part.
 func (v *Viewer) Write(body *bits.Writer, overflow Overflow, out Emitter, now time.Duration) {
 	w := &v.store.writer
+	v.drain.update(v.store.now, &overflow.Backlogs)
 	room := w.allowed - w.ownBits - body.Len() - overflow.bits()
 	if len(v.regions) > 0 && v.Budget > 0 && v.entersWithGround(w.selection.required) {
 		room = min(room, groundBits-w.ownBits-body.Len())
@@ -149,7 +151,7 @@ func (v *Viewer) Write(body *bits.Writer, overflow Overflow, out Emitter, now ti
 	v.Congestion.Sent(w.bytes, limited || overflow.Limited || unsent)
 	sent.sendInfo = sendInfo{
 		number: v.store.now, sentAt: now, bytes: w.bytes, total: v.Congestion.Total(),
-		leanSpan: uint8(w.leanSpan), paced: w.paced, limited: limited || v.behind || !complete, backlog: overflow.Limited,
+		leanSpan: uint8(w.leanSpan), paced: w.paced, limited: limited || v.behind || !complete,
 	}
 }
 

@@ -35,7 +35,7 @@ func writeSnapshot(p *Player, sink snapshotSink, sharedDue int64) {
 	var overflow replicate.Overflow
 	if sections.Count > 0 {
 		w.Append(&sections.Bodies[0])
-		overflow = replicate.Overflow{Parts: sections.Bodies[1:sections.Count], Limited: sections.Limited}
+		overflow = replicate.Overflow{Parts: sections.Bodies[1:sections.Count], Limited: sections.Limited, Backlogs: sections.Backlogs}
 	}
 	if r.Shared != nil {
 		w.Uint(uint64(sharedDue), 0)

@@ -282,7 +282,7 @@ func (c *liveConnection) Emit(part int, last, overflow bool, body *bits.Writer) 
 	n.header.Streams = overflow || part == 0 && n.sections.Count > 0
 	if n.header.Streams {
 		c.streams.Sent(n.sections.Segments[n.section], snapshot.NewPacketID(r.Store.Now(), part))
-		r.Recorder.sectionSent(c.player, &c.streams, n.section, part)
+		r.Recorder.sectionSent(c.player, n.section, part)
 		n.section++
 	}
 	n.buffers.SendPart(c.socket.Conn, &n.header, body)

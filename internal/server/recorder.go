@@ -223,16 +223,14 @@ func (rec *Recorder) snapshotBegan(n int64) {
 }
 
 // sectionSent notes that a part of the snapshot that is being written has carried one of its sections.
-func (rec *Recorder) sectionSent(p *Player, streams *wire.ServerStreams, section, part int) {
+func (rec *Recorder) sectionSent(p *Player, section, part int) {
 	if rec == nil || p.Err != nil {
 		return
 	}
 	sections := &rec.room.Network.sections
 	info := journal.StreamsInfo{
-		Bits: int64(sections.Bodies[section].Len()), Part: part, Limited: sections.Limited, Segments: sections.Segments[section],
-	}
-	for i := range info.Backlogs {
-		info.Backlogs[i] = link.Range{From: streams.Outgoing[i].Acked(), To: streams.Outgoing[i].End()}
+		Bits: int64(sections.Bodies[section].Len()), Part: part, Limited: sections.Limited,
+		Segments: sections.Segments[section], Backlogs: sections.Backlogs,
 	}
 	rec.log.AddStreams(int64(p.ID), &info)
 }

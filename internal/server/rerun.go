@@ -225,7 +225,7 @@ func (c *recordedConnection) writeStreams(_, _ int) *wire.Sections {
 	recorded, sections := c.rerun.sections[playerKey{int64(c.player.ID), r.Store.Now()}], &r.Network.sections
 	sections.Count = len(recorded)
 	for i := range recorded {
-		sections.Limited = recorded[i].Limited
+		sections.Limited, sections.Backlogs = recorded[i].Limited, recorded[i].Backlogs
 		sections.Bodies[i].Reset()
 		for range min(recorded[i].Bits, 8*transport.MaxPacket) {
 			sections.Bodies[i].Bool(false)

@@ -37,7 +37,8 @@ type Sections struct {
 	Count    int
 	Bodies   [MaxSections]bits.Writer
 	Segments [MaxSections][]link.Segment
-	Limited  bool // some data did not fit
+	Limited  bool                     // some data did not fit
+	Backlogs [link.Streams]link.Range // what each stream holds unacknowledged
 }
 
 // quotas holds the bytes that each stream sends in one snapshot.
@@ -48,6 +49,9 @@ func (s *ServerStreams) Write(into *Sections, limit *StreamLimit) {
 	var wanted quotas
 	for i := range s.Outgoing {
 		wanted[i] = s.Outgoing[i].Unsent(limit.Ends[i])
+	}
+	for i := range into.Backlogs {
+		into.Backlogs[i] = link.Range{From: s.Outgoing[i].Acked(), To: s.Outgoing[i].End()}
 	}
 	if !s.Loading {
 		wanted[link.Level] = 0

@@ -20,9 +20,9 @@ func TestAFewSeedsBreakNothing(t *testing.T) {
 	}
 }
 
-// In these seeds, a queue on a capped link once outlasted the faults.
-func TestSeedsWithCappedLinksConverge(t *testing.T) {
-	for _, seed := range []uint64{3074, 50282} {
+// The first two seeds have a long queue on a capped link. In the last, a record that names an entity is lost many times.
+func TestHardSeedsPass(t *testing.T) {
+	for _, seed := range []uint64{3074, 50282, 1153} {
 		if result := Run(t.Context(), seed, 1, func() {}); result.Seeds != 1 || result.Failures != 0 {
 			t.Error(result)
 		}
