@@ -34,6 +34,9 @@ func (rv *relevance) Update() {
 	limited := a.radius() > 0
 	own.recycle(s.now)
 	others.recycle(s.now)
+	if !rv.updated || rv.inherits {
+		rv.tables.startedAt = s.tick()
+	}
 	rv.updated = true
 	if rv.tables.suspended {
 		rv.tables.removeAll()

@@ -17,6 +17,7 @@ type tables struct {
 	suspended   bool   // see Viewer.Suspend
 	own, others table  // the entities that the client predicts, and those that it interpolates
 	known       bitset // the slots of the entities in either table
+	startedAt   int64  // the tick at which the client began to be sent the world, or its present level
 	savedUntil  int64  // the latest pacing.savedUntil of any replica
 }
 

@@ -81,9 +81,11 @@ func (tr *transfer) awaitsWrite(required bool) bool {
 	return tr.written != 0
 }
 
-// bringsSingleton reports whether the client has yet to get any state of a singleton, which its steps would read as zero.
+// bringsSingleton reports whether a client that is starting has yet to get any state of a singleton,
+// which its steps would read as zero. One that a filter reveals later does not hold up the prediction.
 func (tr *transfer) bringsSingleton() bool {
-	return tr.replica().history.parent.entity.Kind.Single && tr.table.info.All[tr.index].Entered == 0
+	info := &tr.table.info.All[tr.index]
+	return info.Kind.Single && info.Entered == 0 && info.Since <= tr.table.parent.startedAt
 }
 
 // beginRound stages the entity's newest state.
