@@ -80,7 +80,7 @@ func Owned[T any](owner Owner) iter.Seq2[ID, *T] {
 
 // Despawn removes an entity, unless it is gone or is a singleton.
 func (srv *Server) Despawn(id ID) {
-	if e := srv.outsideStep("Server.Despawn", "use Step.Despawn or Step.Claim, or "+insteadJudge).World.Find(uint64(id)); e != nil && !e.Kind.Single {
+	if e := srv.outsideStep("Server.Despawn", "use Step.Despawn or Step.Claim, or "+insteadJudge).World.FindLive(uint64(id)); e != nil && !e.Kind.Single {
 		srv.core.Entities.Despawn(e)
 	}
 }
@@ -88,7 +88,7 @@ func (srv *Server) Despawn(id ID) {
 // Teleport says that an entity was put where it now is, so that no client
 // interpolates or smooths its way there.
 func (srv *Server) Teleport(id ID) {
-	if e := srv.outsideStep("Server.Teleport", "use Step.Teleport").World.Find(uint64(id)); e != nil {
+	if e := srv.outsideStep("Server.Teleport", "use Step.Teleport").World.FindLive(uint64(id)); e != nil {
 		srv.core.Entities.Teleport(e)
 	}
 }
@@ -104,7 +104,7 @@ func (srv *Server) Owner(id ID) *Peer {
 // SetOwner gives an entity to a player, or to nobody for nil. A predicted entity
 // with no owner is not stepped.
 func (srv *Server) SetOwner(id ID, owner *Peer) {
-	if e := srv.outsideStep("SetOwner", insteadJudge).World.Find(uint64(id)); e != nil && !e.Kind.Single {
+	if e := srv.outsideStep("SetOwner", insteadJudge).World.FindLive(uint64(id)); e != nil && !e.Kind.Single {
 		srv.core.Entities.SetOwner(e, srv.member(owner))
 	}
 }

@@ -262,3 +262,18 @@ func TestRestCostsNothingAndTrafficNamesWhatDoes(t *testing.T) {
 	between(t, "bytes an update of X", bytes["Drifter.X"]/3000, 0.01, 1)
 	between(t, "their share of the payload", (bytes["Drifter.X"]+bytes["Drifter.Noise"])/float64(s.Peer().Stats().PayloadBytes-before), 0.85, 1)
 }
+
+func TestAFilterCannotReviveAnEntityThatItIsAskedAboutAfterItsDespawn(t *testing.T) {
+	r := newRoom(t)
+	p := r.join(steady)
+	crate := foretick.Spawn(r.Server, nil, Crate{})
+	r.Server.Despawn(crate)
+	r.Server.SetInterest(foretick.Interest{Filter: func(peer *foretick.Peer, id foretick.ID) foretick.Visibility {
+		if id == crate {
+			r.Server.SetOwner(id, peer)
+		}
+		return foretick.Visible
+	}})
+	equal(t, "the player knows of it", p.Peer().Knows(crate), true)
+	equal(t, "crates that it owns", count(foretick.Owned[Crate](p.Peer())), 0)
+}

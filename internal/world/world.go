@@ -174,6 +174,14 @@ func (w *World) Unwatch() {
 // Find returns the live entity with an id, or nil.
 func (w *World) Find(id uint64) *Entity { return w.byID[id] }
 
+// FindLive is Find for a caller that changes the entity. It never returns one that WithAlive has lent.
+func (w *World) FindLive(id uint64) *Entity {
+	if e := w.byID[id]; e != nil && e.Died == 0 {
+		return e
+	}
+	return nil
+}
+
 // FindDead returns the entity with an id if it was despawned since the last Sweep, or nil.
 func (w *World) FindDead(id uint64) *Entity { return w.dead[id] }
 
