@@ -22,6 +22,7 @@ type transfers struct {
 	store  *Store
 	tables *tables
 	acks   *acks
+	budget *budget
 	queue  []*transfer // in the order of byTurn
 	taken  uint32      // the set of slots
 	credit int         // bits that may be sent; negative for a debt
@@ -81,12 +82,18 @@ func (ts *transfers) measure(t *table, index int32, spare int) int {
 	spare += int(r.bits)
 	state, _ := ts.acks.encode(r, ts.acks.floor())
 	size := ts.store.coders.size(state)
-	if size > maxStateBits && size > min(spare, maxAtOnceBits) {
+	if size > maxStateBits && (size > min(spare, maxAtOnceBits) || ts.repeatsUnchecked(t, r)) {
 		ts.add(t, index)
 		size = 0
 	}
 	r.bits = uint16(size)
 	return spare - size
+}
+
+// repeatsUnchecked reports whether an interpolated replica's update would be sent again with no budget
+// to limit that. Several packets in each snapshot of a round trip would flood the link.
+func (ts *transfers) repeatsUnchecked(t *table, r *replica) bool {
+	return ts.budget.Budget <= 0 && t == &ts.tables.others && r.sent >= r.history.changed && !ts.acks.Lean()
 }
 
 func (ts *transfers) add(t *table, index int32) {

@@ -39,7 +39,7 @@ func newViewer(s *Store, peer uint32, first int64) *Viewer {
 	v := &Viewer{store: s}
 	v.initTables(s, peer)
 	v.area = area{store: s, rule: &s.interestRule, x: math.NaN(), y: math.NaN(), height: math.NaN(), checkedVersion: -1}
-	v.transfers = transfers{store: s, tables: &v.tables, acks: &v.acks}
+	v.transfers = transfers{store: s, budget: &v.budget, tables: &v.tables, acks: &v.acks}
 	v.requirements = requirements{tables: &v.tables, transfers: &v.transfers}
 	v.relevance = relevance{store: s, rule: &s.interestRule, tables: &v.tables, area: &v.area, required: &v.requirements, regions: newRegionAreas(s.game)}
 	v.writeTracker = writeTracker{table: &v.others}

@@ -20,9 +20,10 @@ func TestAFewSeedsBreakNothing(t *testing.T) {
 	}
 }
 
-// The first two seeds have a long queue on a capped link. In the last, a record that names an entity is lost many times.
+// The first two seeds have a long queue on a capped link. In the third, a record that names an
+// entity is lost many times. In the last, a player with no budget is slow to acknowledge a large value.
 func TestHardSeedsPass(t *testing.T) {
-	for _, seed := range []uint64{3074, 50282, 1153} {
+	for _, seed := range []uint64{3074, 50282, 1153, 179} {
 		if result := Run(t.Context(), seed, 1, func() {}); result.Seeds != 1 || result.Failures != 0 {
 			t.Error(result)
 		}
