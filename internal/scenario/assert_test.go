@@ -68,3 +68,11 @@ func heapGrowth(f func()) int64 {
 	f()
 	return inUse() - before
 }
+
+// skipIfShort leaves a long test out of the second run, in WebAssembly, which is four times slower.
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
+}

@@ -38,6 +38,7 @@ func bulletsOver(t *testing.T, name string, budget int, length time.Duration) (s
 }
 
 func TestDelaySpikesAreNotTakenForCongestion(t *testing.T) {
+	skipIfShort(t)
 	for _, name := range []string{"wifi", "mobile", "satellite", "intercontinental"} {
 		sparse, still := bulletsOver(t, name, 128_000, 2*time.Minute)
 		_, stillAnyway := bulletsOver(t, name, 0, 2*time.Minute)
@@ -83,6 +84,7 @@ func (b *bottleneck) run(length time.Duration) (used float64, queue time.Duratio
 }
 
 func TestALinkIsSoonFilledWithoutALongQueue(t *testing.T) {
+	skipIfShort(t)
 	for _, link := range []network.Conditions{{RTT: 20 * ms}, {RTT: 100 * ms}, {RTT: 100 * ms, Jitter: 15 * ms, Loss: 0.02}, {RTT: 250 * ms}} {
 		for _, capacities := range [][]int{{3200, 16_000, 8000, 48_000}, {48_000, 8000, 32_000}} {
 			r := newRoom(t, foretick.Replicated[Monster]())

@@ -112,6 +112,7 @@ func (v vehicle[T]) changesOwner(t *testing.T, at setting, to string) {
 }
 
 func TestAnEntityThatChangesOwnerNeverRunsBackwards(t *testing.T) {
+	skipIfShort(t)
 	for _, to := range []string{"a player", "a bot", "a slower bot", "nobody"} {
 		t.Run("linear", func(t *testing.T) {
 			inEachSetting(t, func(t *testing.T, at setting) {

@@ -88,6 +88,7 @@ func TestOneChangedSlotCostsAFewBytesAndRestCostsNothing(t *testing.T) {
 }
 
 func TestTheHistoryOfWideEntitiesStoresChanges(t *testing.T) {
+	skipIfShort(t)
 	type Unit struct {
 		X, Y  float32 `net:"step=0.01,position"`
 		Stats [203]int32
@@ -242,6 +243,7 @@ func (r room) joinPorter(link network.Conditions) (*player, *Porter) {
 }
 
 func TestALargePredictedEntityIsNeverCorrected(t *testing.T) {
+	skipIfShort(t)
 	for _, budget := range []int{0, 128_000, 8_000} {
 		r := porterRoom(t, budget)
 		r.Check(func(d *lab.Divergence) { t.Error(d) })
@@ -328,6 +330,7 @@ func TestAStepSeesAWideEntityAsItsPlayerDid(t *testing.T) {
 
 // Large values come and go, and change a little or wholly, while the link fails. Then the player is kicked.
 func TestLargeValuesAreAlwaysWholeAndConverge(t *testing.T) {
+	skipIfShort(t)
 	for seed := range uint64(3) {
 		rng := rand.New(rand.NewPCG(seed, 3))
 		r := emptyRoom(t, foretick.Config{}, foretick.Predicted(carry), foretick.Replicated[Cart]())

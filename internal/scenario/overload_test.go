@@ -92,6 +92,7 @@ func drawnBullets(r room, s *player, died map[foretick.ID]time.Duration) (live, 
 }
 
 func TestMoreBulletsNeverMeanFewerDrawn(t *testing.T) {
+	skipIfShort(t)
 	for _, radius := range []float64{0, 80} {
 		most := 0.0
 		for _, n := range []int{300, 600, 900, 1200, 2400, 6000} {
@@ -165,6 +166,7 @@ func TestTheNearestAreKeptWhenAPlayerMoves(t *testing.T) {
 }
 
 func TestTheEntitiesThatAreKeptNeitherBlinkNorStandStill(t *testing.T) {
+	skipIfShort(t)
 	for _, radius := range []float64{0, 300} {
 		for _, row := range []struct {
 			monsters int
@@ -253,6 +255,7 @@ func aim(_ *Player, _ Input, s *foretick.Step) {
 }
 
 func TestRaisingTheLoadNeverFreezesTheHighestPriorityAndShotsStayExact(t *testing.T) {
+	skipIfShort(t)
 	for seed := uint64(40); seed < 64; seed++ { // In 54 and 63, congestion leaves nothing but the floor.
 		d := newDice(seed)
 		priority, radius := []float32{2, 6, 100}[d.IntN(3)], []float64{0, 60, 200}[d.IntN(3)]

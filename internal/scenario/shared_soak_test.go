@@ -50,6 +50,7 @@ func wantDrawnAsItIs[T comparable](t *testing.T, srv *foretick.Server, s *player
 }
 
 func TestSharedEntitiesAgreeAgainAfterAnyUpset(t *testing.T) {
+	skipIfShort(t)
 	for seed := range uint64(5) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r, d := newRink(t, skate, foretick.Ownerless(slide), foretick.Predicted(ride)), newDice(seed)

@@ -45,6 +45,7 @@ func expiredInSuddenLoss(r room, p *player, loss float64, seed uint64) int64 {
 }
 
 func TestSuddenHeavyLossExpiresNoInput(t *testing.T) {
+	skipIfShort(t)
 	for _, rtt := range []time.Duration{150 * ms, 400 * ms, 500 * ms, 600 * ms, 800 * ms} {
 		for _, loss := range []float64{0.3, 0.6} {
 			t.Run(fmt.Sprint(rtt, ",", loss), func(t *testing.T) {
