@@ -22,8 +22,7 @@ type Snapshots struct {
 	reconciled int64 // the newest snapshot that was compared
 	conclusive int64 // the newest that came whole, and had room for all that the server chose
 	runStart   int64 // every snapshot from this up to conclusive was so
-	settled    int64 // for the newest, or 0 if it does not say
-	settledAge uint8
+	settledAge uint8 // of the newest
 	delivered  int64 // see present.Progress
 }
 
@@ -33,11 +32,8 @@ func (s *Snapshots) Begin(n, ownDue, sharedDue int64, settledAge uint8) {
 	steps := n * s.client.Game.TicksPerSnapshot * s.client.Game.StepsPerTick
 	s.Count++
 	s.Newest, s.Step, s.SharedStep = n, max(0, steps-ownDue), max(0, steps-sharedDue)
-	s.Unreconciled, s.hasOwn, s.settled = false, false, 0
+	s.Unreconciled, s.hasOwn = false, false
 	s.settledAge = settledAge
-	if settledAge != snapshot.Unknown {
-		s.settled = n - int64(settledAge)
-	}
 }
 
 // OwnArrived says that the newest snapshot has brought all predicted entities.
@@ -66,7 +62,9 @@ func (s *Snapshots) conclude() {
 		s.runStart = s.Newest
 	}
 	s.conclusive = s.Newest
-	s.delivered = max(s.delivered, s.settled)
+	if s.settledAge != snapshot.Unknown {
+		s.delivered = max(s.delivered, s.Newest-int64(s.settledAge))
+	}
 	if s.runStart <= s.delivered+1 && s.runStart < s.Newest {
 		s.delivered = s.Newest
 	}

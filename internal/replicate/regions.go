@@ -195,13 +195,17 @@ func regionDistance(grid *cells.Grid, a *area, x, y float64) float64 {
 const groundBits = maxListBits * 3 / 4
 
 // entersWithGround reports whether a predicted entity is entering, and a required region too.
-func (ts *tables) entersWithGround(required bitset) (both bool) {
+func (ts *tables) entersWithGround(required bitset) bool {
+	ground := false
 	for index := range required.all() {
 		r := &ts.others.replicas[index]
-		both = both || r.history.isRegion && r.stage == entering
+		ground = ground || r.history.isRegion && r.stage == entering
+	}
+	if !ground {
+		return false
 	}
 	for index := range ts.own.active.all() {
-		if both && ts.own.replicas[index].stage == entering {
+		if ts.own.replicas[index].stage == entering {
 			return true
 		}
 	}
